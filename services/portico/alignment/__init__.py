@@ -1,0 +1,1 @@
+"""Alignment: frames in, the aligned faces of each track out."""

@@ -1,0 +1,1 @@
+"""Capture: video in, frames that show change out."""

@@ -1,0 +1,1 @@
+"""Gateway: the HTTP API, the dashboard and outbound integrations."""

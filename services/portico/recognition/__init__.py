@@ -1,0 +1,1 @@
+"""Recognition: aligned faces in, named passages out."""

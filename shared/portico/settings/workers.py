@@ -1,0 +1,5 @@
+from portico.settings.section import Section
+
+
+class Workers(Section):
+    """The worker processes and their streams."""

@@ -1,0 +1,1 @@
+"""Images in, arrays out: geometry, face models and the two engines."""

@@ -1,0 +1,34 @@
+"""What an engine offers to recognition. Deciding on a name is the same for every engine."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from portico.vision.face import Face
+from portico.vision.geometry import Floats
+
+Arrays = dict[str, NDArray[Any]]  # only the describer that made them knows what they mean
+
+
+class Index(Protocol):
+    """Templates laid out for fast comparison. Rows count from 0, in the order added."""
+
+    def add(self, templates: Sequence[Arrays]) -> None: ...
+
+    def scores(self, evidence: Sequence[Arrays]) -> Floats:
+        """(rows,) how alike each template is to one passage, given all that was described of it."""
+
+
+class Describer(Protocol):
+    @property
+    def model_hash(self) -> str:
+        """Differs whenever stored templates would."""
+
+    def template(self, face: Face) -> Arrays:
+        """Describe an enrolment photo's face."""
+
+    def describe(self, faces: Sequence[Face]) -> Arrays:
+        """Describe a few aligned, perhaps partial, faces of one track."""
+
+    def new_index(self) -> Index: ...

@@ -1,0 +1,19 @@
+"""OpenCV's Haar cascade, which finds whole, frontal faces with no download."""
+
+import cv2
+
+from portico.vision.face import LANDMARKS, Location, Picture
+from portico.vision.geometry import Similarity
+
+
+class Cascade:
+    def __init__(self) -> None:
+        self._cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
+
+    def detect(self, picture: Picture) -> list[Location]:
+        """Finds faces from 20 pixels up. Their landmarks are those of an average face in the box."""
+        boxes = self._cascade.detectMultiScale(picture, scaleFactor=1.2, minNeighbors=2)
+        return [
+            Location(Similarity(size / 92, complex(x - 0.109 * size, y - 0.175 * size))(LANDMARKS))
+            for x, y, size, _ in sorted(boxes, key=lambda box: -box[2])
+        ]

@@ -1,0 +1,45 @@
+"""YuNet (Wu, Peng, Yu 2023) on ONNX Runtime, at any picture size."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+
+from portico.vision.face import Location, Picture
+from portico.vision.runtime import DEFAULT_PROVIDER, open_session
+
+_STRIDES = (8, 16, 32)
+_MIN_SCORE = 0.6
+_MAX_OVERLAP = 0.3
+
+
+class YuNet:
+    def __init__(self, file: Path, provider: str = DEFAULT_PROVIDER) -> None:
+        model = onnx.load(file)
+        # The file declares 640×640, but the network takes any multiple of 32.
+        shape = model.graph.input[0].type.tensor_type.shape
+        shape.dim[2].dim_param, shape.dim[3].dim_param = "height", "width"
+        for output in model.graph.output:
+            output.type.tensor_type.ClearField("shape")
+        del model.graph.value_info[:]
+        self._session = open_session(model.SerializeToString(), file.name, provider)
+        self._outputs = [f"{kind}_{stride}" for stride in _STRIDES for kind in ("cls", "obj", "bbox", "kps")]
+
+    def detect(self, picture: Picture) -> list[Location]:
+        """Finds faces of about 10 to 300 pixels, surest first."""
+        height, width = picture.shape[:2]
+        padded = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
+        padded[0, :, :height, :width] = picture if picture.ndim == 2 else picture.transpose(2, 0, 1)
+        outputs = self._session.run(self._outputs, {"input": padded})
+        scores, boxes, landmarks = [], [], []
+        for level, stride in enumerate(_STRIDES):
+            face, thing, box, points = (output[0] for output in outputs[4 * level : 4 * level + 4])
+            squared_score = (face * thing)[:, 0]
+            for cell in np.flatnonzero(squared_score > _MIN_SCORE**2).tolist():
+                row, column = divmod(cell, padded.shape[3] // stride)
+                size = np.exp(box[cell, 2:]) * stride
+                scores.append(float(squared_score[cell]))
+                boxes.append([*((box[cell, :2] + (column, row)) * stride - size / 2), *size])
+                landmarks.append((points[cell].astype(float).view(complex) + complex(column, row)) * stride)
+        return [Location(landmarks[kept]) for kept in cv2.dnn.NMSBoxes(boxes, scores, 0, _MAX_OVERLAP)]

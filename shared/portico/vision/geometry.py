@@ -1,0 +1,69 @@
+"""Points, boxes and similarity transforms. A point is the complex number x + iy, in pixels."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points = NDArray[np.complex128]
+Floats = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> complex:
+        return complex(self.x + self.width / 2, self.y + self.height / 2)
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def scaled(self, factor: float) -> "Box":
+        return Box(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
+
+    def shared_area(self, other: "Box") -> float:
+        width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return max(width, 0) * max(height, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Similarity:
+    """Maps z to `factor * z + shift`: a rotation, a scaling and a translation."""
+
+    factor: complex = 1
+    shift: complex = 0
+
+    @classmethod
+    def fit(cls, source: Points, target: Points) -> Self:
+        """The least-squares transform from `source` (n,) to `target` (n,), with n at least 2."""
+        source_centre, target_centre = source.sum() / len(source), target.sum() / len(target)
+        spread = source - source_centre
+        factor = np.vdot(spread, target - target_centre) / np.vdot(spread, spread).real
+        return cls(complex(factor), complex(target_centre - factor * source_centre))
+
+    def __call__(self, points: Points) -> Points:
+        return self.factor * points + self.shift
+
+    def then(self, after: "Similarity") -> "Similarity":
+        return Similarity(after.factor * self.factor, after.factor * self.shift + after.shift)
+
+    def inverse(self) -> "Similarity":
+        return Similarity(1 / self.factor, -self.shift / self.factor)
+
+    @property
+    def scale(self) -> float:
+        return abs(self.factor)
+
+    @property
+    def matrix(self) -> Floats:
+        """The (2, 3) form that OpenCV takes."""
+        a, b = self.factor.real, self.factor.imag
+        return np.array([[a, -b, self.shift.real], [b, a, self.shift.imag]])

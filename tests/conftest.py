@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Each file of tests/fixtures holds the fixtures for one server or kind of input.
+pytest_plugins = [
+    f"tests.fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/[!_]*.py"))
+]
+
+
+@pytest.fixture(autouse=True)
+def isolated_settings(monkeypatch, tmp_path):
+    """No test sees the developer's own settings or data."""
+    for name in [name for name in os.environ if name.startswith("PORTICO_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PORTICO_HOME", str(tmp_path / "home"))
