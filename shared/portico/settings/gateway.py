@@ -1,5 +1,45 @@
+from urllib.parse import urlsplit
+
+from pydantic import Field, HttpUrl, IPvAnyNetwork, field_validator
+
 from portico.settings.section import Section
 
 
 class Gateway(Section):
     """The dashboard and API."""
+
+    listen: str = Field("127.0.0.1:8080", description="HOST:PORT to serve on. Port 0 takes any free one.")
+    public_url: HttpUrl | None = Field(
+        None, description="The address that browsers use, where a proxy stands in front."
+    )
+    trusted_proxies: tuple[IPvAnyNetwork, ...] = Field(
+        default=("127.0.0.1", "::1"),  # type: ignore[assignment]
+        validate_default=True,
+        description="Addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed.",
+    )
+
+    @field_validator("listen")
+    @classmethod
+    def _has_host_and_port(cls, listen: str) -> str:
+        _split(listen)
+        return listen
+
+    @property
+    def address(self) -> tuple[str, int]:
+        return _split(self.listen)
+
+    @property
+    def url(self) -> str:
+        """Where a browser finds the dashboard. It ends with a slash."""
+        if self.public_url:
+            return str(self.public_url).rstrip("/") + "/"
+        host, port = self.address
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def _split(listen: str) -> tuple[str, int]:
+    parts = urlsplit(f"//{listen}")
+    if not parts.hostname or parts.port is None or parts.netloc != listen:
+        raise ValueError("must be HOST:PORT, such as 127.0.0.1:8080")
+    return parts.hostname, parts.port
