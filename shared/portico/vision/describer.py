@@ -16,6 +16,9 @@ class Index(Protocol):
 
     def add(self, templates: Sequence[Arrays]) -> None: ...
 
+    def remove(self, rows: Sequence[int]) -> None:
+        """Forget these templates. Later rows move up."""
+
     def scores(self, evidence: Sequence[Arrays]) -> Floats:
         """(rows,) how alike each template is to one passage, given all that was described of it."""
 

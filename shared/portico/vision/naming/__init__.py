@@ -1,0 +1,1 @@
+"""From described faces to names, at a stated false-name rate, for any engine."""
