@@ -1,0 +1,107 @@
+"""The motion gate: what changed in a thumbnail, leaving out noise, light and overlays."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from portico.vision.face import Mask, Picture
+from portico.vision.geometry import Box
+
+CELLS = 64  # along the thumbnail's longer side: a 40-pixel face at 1080p still covers two cells
+
+_LEAST_CHANGE = 5  # grey levels; coding moves a still cell by up to 3
+_NOISE_MULTIPLE = 6  # times the median change of a still cell, which is four standard deviations
+_LEAST_CELLS = 3
+_DRIFT = 0.1  # the share of a still frame that is blended in, so that slow light never adds up
+_MOST_BOXES = 4
+_OVERLAY_CELLS = 4  # a clock's digits are at most this tall
+_RESTLESS = 2.5  # changes within about _MEMORY seconds that mark a cell as an overlay's
+_MEMORY = 120
+_LONGEST_STAY = 900  # seconds after which what came and kept still is part of the room
+
+Levels = NDArray[np.float32]
+
+
+class Gate:
+    """Watches thumbnails of one size. Boxes are in cells."""
+
+    def __init__(self, first: Picture, at: float, zone: tuple[tuple[float, float], ...]) -> None:
+        self.watched = _zone_mask(first.shape, zone)
+        self.last: Levels = first.astype(np.float32)  # as last passed on
+        self.room: Levels = self.last.copy()  # with nobody in it
+        self.restless: Levels = np.zeros_like(self.last)
+        self.noise = 0.0
+        self.changed_at = self.aged_at = at
+
+    def changes(self, thumbnail: Picture, at: float) -> list[Box]:
+        now = thumbnail.astype(np.float32)
+        difference = _difference(now, self.last)
+        moved = self._beyond_noise(difference)
+        # A lower quartile, since a near face may fill over half of the picture; it is half the median.
+        self.noise += 0.05 * (2 * min(_quantile(difference, 0.25), self.noise + 1) - self.noise)
+        boxes = self._boxes(moved, at) if moved.any() else []
+        if boxes:
+            self.last, self.changed_at = now, at
+        else:
+            cv2.accumulateWeighted(now, self.last, _DRIFT)
+            np.copyto(self.last, now, where=moved)
+        return boxes
+
+    def occupied(self, at: float) -> bool:
+        """Whether something came and has not left."""
+        differs = self._beyond_noise(_difference(self.last, self.room)) & (self.restless < _RESTLESS)
+        if np.count_nonzero(differs) > _OVERLAY_CELLS**2 and at - self.changed_at < _LONGEST_STAY:
+            return True
+        self.room = self.last.copy()
+        return False
+
+    def _beyond_noise(self, difference: Levels) -> Mask:
+        return (difference > max(_LEAST_CHANGE, _NOISE_MULTIPLE * self.noise)) & self.watched
+
+    def _boxes(self, moved: Mask, at: float) -> list[Box]:
+        self.restless *= np.float32(np.exp((self.aged_at - at) / _MEMORY))
+        self.aged_at = at
+        joined = cv2.dilate(moved.view(np.uint8), np.ones((3, 3), np.uint8))
+        boxes = []
+        for outline in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            x, y, width, height = cv2.boundingRect(outline)
+            cells, restless = (
+                moved[y : y + height, x : x + width],
+                self.restless[y : y + height, x : x + width],
+            )
+            if height <= _OVERLAY_CELLS + 2:
+                cells = cells & (restless < _RESTLESS)
+                restless += 1
+            if np.count_nonzero(cells) >= _LEAST_CELLS:
+                boxes.append(Box(x, y, width, height))
+        boxes.sort(key=lambda box: -box.area)
+        if len(boxes) > _MOST_BOXES:
+            boxes[_MOST_BOXES - 1 :] = [_around(boxes[_MOST_BOXES - 1 :])]
+        return boxes
+
+
+def _difference(now: Levels, before: Levels) -> Levels:
+    """How far each cell moved, once a change of exposure is taken out."""
+    gain = _quantile((now[::2, ::2] + 1) / (before[::2, ::2] + 1), 0.5)
+    return cast(Levels, cv2.absdiff(now, before * np.float32(gain)))
+
+
+def _quantile(values: Levels, share: float) -> float:
+    rank = int(values.size * share)
+    return float(np.partition(values, rank, axis=None)[rank])
+
+
+def _zone_mask(shape: tuple[int, ...], zone: tuple[tuple[float, float], ...]) -> Mask:
+    if not zone:
+        return np.ones(shape, np.bool_)
+    mask = np.zeros(shape, np.uint8)
+    cv2.fillPoly(mask, [(np.array(zone) * shape[::-1]).astype(np.int32)], 1)
+    return mask.view(np.bool_)
+
+
+def _around(boxes: list[Box]) -> Box:
+    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+    right, bottom = max(box.x + box.width for box in boxes), max(box.y + box.height for box in boxes)
+    return Box(left, top, right - left, bottom - top)

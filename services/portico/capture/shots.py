@@ -1,0 +1,35 @@
+"""A source's frame before anything is spent on it, and the clock that dates it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from av import VideoFrame
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    index: int
+    at: float
+    read_at: float
+    # Where frames do not depend on each other, as in MJPEG, those never asked for are never decoded.
+    decode: Callable[[], VideoFrame | None]  # None: damaged
+
+
+class Timeline:
+    """Turns timestamps that may be missing, repeat or jump into times that only go forward."""
+
+    def __init__(self, start: float, interval: float, longest_gap: float) -> None:
+        self.interval = interval
+        self.longest_gap = longest_gap
+        self.at = start - interval
+        self.stamp: float | None = None
+
+    def advance(self, stamp: float | None) -> float:
+        step = 0 if stamp is None or self.stamp is None else stamp - self.stamp
+        self.stamp = stamp
+        self.at += step if 0 < step <= self.longest_gap else self.interval
+        return self.at
+
+    def keep_between(self, earliest: float, latest: float) -> float:
+        self.at = min(max(self.at, earliest), latest)
+        return self.at

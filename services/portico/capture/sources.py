@@ -1,0 +1,112 @@
+"""What to read: `[NAME=]SOURCE` arguments and the cameras of the settings file."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote, unquote
+
+from portico.errors import LimitError, SettingsError
+from portico.settings.cameras import MAX_CAMERAS, NAME_PATTERN, Camera
+
+Kind = Literal["file", "folder", "rtsp", "http", "device"]
+
+_KINDS: dict[str, Kind] = {"rtsp": "rtsp", "rtsps": "rtsp", "http": "http", "https": "http"}
+# The login reaches to the last @, so that a password may hold @ # % / : as it was typed.
+_URL = re.compile(r"(?P<scheme>[A-Za-z][\w+]*)://(?:(?P<login>.*)@)?(?P<place>[^?]*)(?P<query>.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    kind: Kind
+    location: str = field(repr=False)  # as typed, with any password
+    camera: Camera
+
+    @property
+    def live(self) -> bool:
+        return self.kind not in ("file", "folder")
+
+    @property
+    def shown(self) -> str:
+        """Safe to print. Some makers put the password in a URL's path or query, so only the host is left."""
+        url = _URL.fullmatch(self.location)
+        return f"{url['scheme']}://{_host(url)}" if url else self.location
+
+    @property
+    def addresses(self) -> list[str]:
+        """What to give FFmpeg. `%41` in a password may mean itself or `A`; the camera knows which."""
+        url = _URL.fullmatch(self.location)
+        if not url:
+            return [self.location]
+        start, end = url["scheme"].lower() + "://", url["place"] + url["query"]
+        if url["login"] is None:
+            return [start + end]
+        logins = dict.fromkeys([unquote(url["login"]), url["login"]])
+        return [f"{start}{quote(login, safe=':')}@{end}" for login in logins]
+
+
+def parse_sources(arguments: Sequence[str], cameras: Mapping[str, Camera]) -> list[Source]:
+    """With no arguments, every camera of the settings that has a source. A bare NAME picks one of them."""
+    arguments = arguments or [name for name, camera in cameras.items() if camera.source]
+    if not arguments:
+        raise SettingsError("no source: give a file, folder, URL or device, or set cameras in portico.toml")
+    if len(arguments) > MAX_CAMERAS:
+        raise LimitError(f"{len(arguments)} sources are too many: one process takes {MAX_CAMERAS}")
+    pairs = [_split(argument, cameras) for argument in arguments]
+    given = [name for name, _ in pairs if name]
+    if repeated := [name for name in given if given.count(name) > 1]:
+        raise SettingsError(f"two sources are named {repeated[0]}")
+    sources: list[Source] = []
+    for name, location in pairs:
+        name = name or _free_name(location, {*given, *(source.name for source in sources)})
+        sources.append(Source(name, _kind(location), location, cameras.get(name, Camera())))
+    return sources
+
+
+def _split(argument: str, cameras: Mapping[str, Camera]) -> tuple[str | None, str]:
+    if argument in cameras and (source := cameras[argument].source):
+        return argument, source.get_secret_value().strip()
+    name, _, location = argument.partition("=")
+    if not location or _URL.match(argument) or "/" in name or _exists(argument):
+        return None, argument
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise SettingsError("a camera's name takes up to 64 letters, digits, spaces, dots, - and _")
+    return name, location
+
+
+def _exists(location: str) -> bool:
+    try:
+        return Path(location).exists()
+    except OSError:  # too long for a path
+        return False
+
+
+def _host(url: re.Match[str]) -> str:
+    return url["place"].partition("/")[0]
+
+
+def _free_name(location: str, taken: set[str]) -> str:
+    url = _URL.fullmatch(location)
+    stem = _host(url) if url else Path(location).absolute().stem
+    name = stem = re.sub(r"[^\w .-]", "-", stem).lstrip(" .-")[:60] or "camera"
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
+
+
+def _kind(location: str) -> Kind:
+    if url := _URL.fullmatch(location):
+        if url["scheme"].lower() not in _KINDS:
+            raise SettingsError(f"{url['scheme']}:// is not a camera's URL: use rtsp, rtsps, http or https")
+        return _KINDS[url["scheme"].lower()]
+    if re.search(r":.*@", location) and not _exists(
+        location
+    ):  # reporting it as missing would show the password
+        raise SettingsError("a camera's URL starts with rtsp:// or http://")
+    if re.match(r"/dev/(video|v4l/)", location):
+        return "device"
+    return "folder" if _exists(location) and Path(location).is_dir() else "file"

@@ -1,0 +1,102 @@
+"""The capture stage of one opening of one source: shots in, messages out."""
+
+import math
+import secrets
+from typing import Any, Literal
+
+from portico.bus.messages import End, Frame, Tick, Watch
+from portico.capture.gate import CELLS, Gate
+from portico.capture.planes import Planes
+from portico.capture.shots import Shot
+from portico.settings.cameras import Camera
+from portico.vision.geometry import Box
+
+_REFRESH_EVERY = 1.0  # seconds, as are the next three
+_TICK_EVERY = 0.5
+_IDLE_TICK_EVERY = 2.0
+_IDLE_AFTER = 5.0  # by then every track has closed
+
+
+def watch_of(camera: Camera, *, every_frame: bool = False, detail: bool = False) -> Watch:
+    return Watch(camera.zone, camera.min_face, camera.approaching, every_frame, detail)
+
+
+class CaptureStage:
+    def __init__(self, name: str, camera: Camera, watch: Watch, source: Literal["live", "file"]) -> None:
+        self.name, self.camera, self.watch, self.source = name, camera, watch, source
+        self.opening = secrets.token_hex(8)
+        self.at = 0.0
+        self._analysed_at = self._frame_at = self._message_at = self._asked_at = -math.inf
+        self._gate: Gate | None = None
+        self._gated: object = None  # what the gate was made for
+
+    def process(self, shot: Shot, wanted: bool = False) -> Frame | Tick | None:
+        """`wanted`: a track is open or a preview is watched. A file ignores it, so that timing cannot matter."""
+        frame = shot.decode() if self._is_due(shot.at) else None
+        if frame is None:
+            return None
+        planes = Planes(frame, self.camera.rotation, self.camera.longest_side)
+        changed = self._changes(planes)
+        if changed or self.watch.every_frame or self._needs_refresh(wanted):
+            self._frame_at = self._message_at = self.at
+            return Frame(
+                **self._heading(shot.read_at),
+                index=shot.index,
+                luma=planes.luma(),
+                chroma=planes.chroma(),
+                full_range=planes.full_range,
+                reduction=planes.reduction,
+                changed=changed,
+                watch=self.watch,
+            )
+        idle = self.at - self._frame_at > _IDLE_AFTER
+        if self.at - self._message_at < (_IDLE_TICK_EVERY if idle else _TICK_EVERY):
+            return None
+        self._message_at = self.at
+        return Tick(**self._heading(shot.read_at))
+
+    def end(self, now: float, reason: str = "") -> End:
+        return End(**self._heading(now), reason=reason)
+
+    def _is_due(self, at: float) -> bool:
+        """Picks the frame nearest to each step, so that a steady source is sampled at a steady stride."""
+        interval, self.at = at - self.at, max(at, self.at)
+        if self.watch.every_frame or at + interval / 2 - self._analysed_at >= 1 / self.camera.analysis_rate:
+            self._analysed_at = at
+            return True
+        return False
+
+    def _changes(self, planes: Planes) -> tuple[Box, ...]:
+        width, height = planes.size
+        thumbnail = planes.thumbnail(CELLS)
+        if self._gate is None or self._gated != (planes.size, self.watch.zone):
+            self._gate, self._gated = (
+                Gate(thumbnail, self.at, self.watch.zone),
+                (planes.size, self.watch.zone),
+            )
+            return (Box(0, 0, width, height),)
+        if self.watch.every_frame:
+            return (Box(0, 0, width, height),)
+        across, down = width / thumbnail.shape[1], height / thumbnail.shape[0]
+        return tuple(
+            Box(box.x * across, box.y * down, box.width * across, box.height * down)
+            for box in self._gate.changes(thumbnail, self.at)
+        )
+
+    def _needs_refresh(self, wanted: bool) -> bool:
+        if self._gate is None or self.at - max(self._frame_at, self._asked_at) < _REFRESH_EVERY - 0.1:
+            return False
+        if self.source == "live":
+            return wanted
+        # A file runs ahead of alignment, so it cannot ask which tracks are open.
+        self._asked_at = self.at
+        return self._gate.occupied(self.at)
+
+    def _heading(self, read_at: float) -> dict[str, Any]:
+        return {
+            "camera": self.name,
+            "opening": self.opening,
+            "at": self.at,
+            "source": self.source,
+            "sent_at": read_at,
+        }
