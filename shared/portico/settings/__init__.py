@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pydantic_settings
-from platformdirs import user_data_path
+from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from portico.errors import SettingsError
-from portico.settings.cameras import Camera
+from portico.settings.cameras import Camera, CameraName
 from portico.settings.file import SettingsFile
 from portico.settings.gateway import Gateway
 from portico.settings.mistakes import explain
@@ -33,8 +33,13 @@ class Settings(BaseSettings):
     config: _Place | None = None  # the file that was read, if any
     home: _Place = Field(
         default_factory=lambda: user_data_path("portico"),
-        description="The folder for the database, the admin token and caches. Default: your user data folder.",
+        description="The folder for the database and the admin token. Default: your user data folder.",
         examples=["/var/lib/portico"],
+    )
+    cache: _Place = Field(
+        default_factory=lambda: user_cache_path("portico"),
+        description="The folder for models; it holds no personal data. Default: your user cache folder.",
+        examples=["/var/cache/portico"],
     )
     engine: Literal["neural", "sift"] = Field(
         "neural", description='"neural", or "sift", which needs no download but good photos.'
@@ -62,7 +67,7 @@ class Settings(BaseSettings):
         None,
         description="The gateway's admin token. Default: made on first start, and kept in the home folder.",
     )
-    cameras: dict[str, Camera] = {}
+    cameras: dict[CameraName, Camera] = {}
     workers: Workers = Workers()
     retention: Retention = Retention()
     gateway: Gateway = Gateway()

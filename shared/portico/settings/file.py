@@ -38,7 +38,11 @@ class SettingsFile(InitSettingsSource):
         if file is None:
             return {}
         values = read_toml(file)
-        for key in ("home", "models"):  # the same file means the same folders, wherever it is used from
+        for key in (
+            "home",
+            "cache",
+            "models",
+        ):  # the same file means the same folders, wherever it is used from
             if isinstance(values.get(key), str):
                 values[key] = file.parent / Path(values[key]).expanduser()
         return values | {"config": file}
