@@ -1,0 +1,137 @@
+"""What is known of each camera: its state, its outages, its zone and the faces that it sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from sqlalchemy import literal, null, or_, select
+
+from portico.errors import InputError
+from portico.store.audit import Audit
+from portico.store.database import Database, put
+from portico.store.paging import PAGE, Page, read_page
+from portico.store.tables import cameras, outages, passages
+from portico.store.values import now
+
+Zone = tuple[tuple[float, float], ...]  # a polygon in shares of width and height; empty is everywhere
+Report = Literal["up", "down", "ended"]
+
+SILENCE = timedelta(seconds=30)  # several missed reports, and more than a takeover's backlog
+SILENT = "nothing was heard from the camera"
+STOPPED = "capture was stopped"
+RECENT_PASSAGES = 1000
+MAX_CORNERS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class CameraState:
+    camera: str
+    state: Report | Literal["unknown"]  # unknown if it has only passages or a zone, as a file does
+    seen_at: datetime | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Outage:
+    camera: str
+    started_at: datetime
+    ended_at: datetime | None
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    """Of a camera's latest passages."""
+
+    passages: int
+    unnamed: int
+    face_widths: list[float]  # in the source's pixels, rising
+
+
+class Cameras:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def report(self, camera: str, state: Report, at: datetime, reason: str = "") -> None:
+        """Say "up" every few seconds: a capture process that was killed shows only by its silence."""
+        with self._database.writing() as connection:
+            last = connection.execute(cameras.select().where(cameras.c.name == camera)).first()
+            was, seen_at = (last.state, last.seen_at) if last and last.seen_at else (None, at)
+            if at < seen_at:
+                return  # a replay, or overtaken by another worker
+            if was == "up" and at - seen_at > SILENCE:
+                put(
+                    connection,
+                    outages,
+                    camera=camera,
+                    started_at=seen_at,
+                    ended_at=None,
+                    reason=reason or SILENT,
+                )
+            elif was in ("up", None) and state != "up":
+                put(
+                    connection, outages, camera=camera, started_at=at, ended_at=None, reason=reason or STOPPED
+                )
+            if state == "up":
+                ongoing = (outages.c.camera == camera) & outages.c.ended_at.is_(None)
+                connection.execute(outages.update().where(ongoing), {"ended_at": at})
+            put(connection, cameras, name=camera, state=state, seen_at=at, reason=reason)
+
+    def states(self) -> list[CameraState]:
+        with self._database.reading() as connection:
+            rows = connection.execute(cameras.select().order_by(cameras.c.name)).all()
+        return [
+            CameraState(row.name, "down", row.seen_at, SILENT)
+            if row.state == "up" and now() - row.seen_at > SILENCE
+            else CameraState(row.name, row.state or "unknown", row.seen_at, row.reason or "")
+            for row in rows
+        ]
+
+    def outages(
+        self,
+        *,
+        camera: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        cursor: str | None = None,
+        limit: int = PAGE,
+    ) -> Page[Outage]:
+        """Those that overlap the time between, newest first. A silence that still lasts is among them."""
+        silent = select(cameras.c.name, cameras.c.seen_at, null(), literal(SILENT)).where(
+            cameras.c.state == "up", cameras.c.seen_at < now() - SILENCE
+        )
+        outage = outages.select().union_all(silent).subquery().c
+        query = select(*outage)
+        if camera:
+            query = query.where(outage.camera == camera)
+        if since:
+            query = query.where(or_(outage.ended_at.is_(None), outage.ended_at > since))
+        if until:
+            query = query.where(outage.started_at < until)
+        key = [outage.started_at, outage.camera]
+        with self._database.reading() as connection:
+            return read_page(connection, query, lambda row: Outage(*row), key=key, cursor=cursor, limit=limit)
+
+    def zones(self) -> dict[str, Zone]:
+        """The zones that were drawn. Other cameras have the zone that the settings give them."""
+        query = select(cameras.c.name, cameras.c.zone).where(cameras.c.zone.is_not(None))
+        with self._database.reading() as connection:
+            return {camera: tuple((x, y) for x, y in zone) for camera, zone in connection.execute(query)}
+
+    def set_zone(self, camera: str, zone: Sequence[tuple[float, float]] | None, *, by: str) -> None:
+        """None goes back to the zone in the settings."""
+        if zone and not (3 <= len(zone) <= MAX_CORNERS and all(0 <= x <= 1 and 0 <= y <= 1 for x, y in zone)):
+            raise InputError(f"a zone has 3 to {MAX_CORNERS} corners, each with x and y from 0 to 1")
+        with self._database.writing() as connection:
+            put(connection, cameras, name=camera, zone=None if zone is None else list(zone))
+            Audit(self._database).record(by, "zone.changed", camera)
+
+    def statistics(self, camera: str) -> Statistics:
+        query = select(passages.c.face_width, passages.c.person_id).where(passages.c.camera == camera)
+        with self._database.reading() as connection:
+            rows = connection.execute(
+                query.order_by(passages.c.started_at.desc()).limit(RECENT_PASSAGES)
+            ).all()
+        unnamed = sum(row.person_id is None for row in rows)
+        return Statistics(len(rows), unnamed, sorted(row.face_width for row in rows))

@@ -1,0 +1,68 @@
+"""All that is held on one person, as a ZIP file."""
+
+from collections.abc import Iterable
+from typing import IO
+from urllib.parse import quote
+from zipfile import ZipFile
+
+import msgspec
+from sqlalchemy import select
+
+from portico.store.audit import Audit
+from portico.store.database import Database
+from portico.store.events import read_events
+from portico.store.history import History, Search
+from portico.store.paging import every
+from portico.store.people import People
+from portico.store.photos import Photos
+from portico.store.tables import audit, candidates, events, passages, templates
+
+
+def export(database: Database, person_id: str, file: IO[bytes], by: str) -> None:
+    """Other people are left out: a passage's other candidates, and whom it was first taken for."""
+    person = People(database).get(person_id)
+    Audit(database).record(by, "person.exported", person_id)
+    with ZipFile(file, "w") as archive:
+        archive.writestr("person.json", msgspec.json.encode(person))
+        _add_photos(archive, Photos(database), person_id)
+        _add_passages(archive, History(database), person_id)
+        _add_records(archive, database, person_id)
+
+
+def _add_photos(archive: ZipFile, photos: Photos, person_id: str) -> None:
+    records = []
+    for photo in photos.of(person_id):
+        archive.writestr(f"photos/{photo.id}", photos.data(photo.id))
+        archive.writestr(f"photos/{photo.id}-face.jpg", photos.face_jpeg(photo.id))
+        landmarks = [(point.real, point.imag) for point in photo.landmarks]
+        records.append({"id": photo.id, "created_at": photo.created_at, "landmarks": landmarks})
+    _add_lines(archive, "photos.jsonl", records)
+
+
+def _add_passages(archive: ZipFile, history: History, person_id: str) -> None:
+    theirs = list(every(lambda cursor: history.page(Search(person_id), cursor=cursor, oldest_first=True)))
+    _add_lines(archive, "passages.jsonl", (passage.as_json() for passage in theirs))
+    for passage in theirs:
+        for position in range(passage.pictures):
+            name = f"passages/{quote(passage.id, safe='')}-{position}.jpg"
+            archive.writestr(name, history.picture(passage.id, position))
+
+
+def _add_records(archive: ZipFile, database: Database, person_id: str) -> None:
+    mentions = select(passages.c.id, passages.c.camera, passages.c.started_at, candidates.c.score)
+    mentions = mentions.join_from(candidates, passages).where(candidates.c.person_id == person_id)
+    their_passages = select(passages.c.id).where(passages.c.person_id == person_id)
+    entries = audit.select().where((audit.c.subject == person_id) | audit.c.subject.in_(their_passages))
+    with database.reading() as connection:
+        for name, query in (("mentions.jsonl", mentions), ("audit.jsonl", entries.order_by(audit.c.id))):
+            _add_lines(archive, name, (row._asdict() for row in connection.execute(query)))
+        sent = read_events(connection, events.c.person_id == person_id)
+        described = connection.execute(templates.select().where(templates.c.person_id == person_id)).all()
+    without_candidates = ({k: v for k, v in event.data.items() if k != "candidates"} for event in sent)
+    _add_lines(archive, "events.jsonl", without_candidates)
+    for row in described:
+        archive.writestr(f"templates/{row.photo_id}-{quote(row.model_hash, safe='')}.msgpack", row.data)
+
+
+def _add_lines(archive: ZipFile, name: str, records: Iterable[object]) -> None:
+    archive.writestr(name, msgspec.json.Encoder().encode_lines(records))

@@ -1,0 +1,109 @@
+"""What recognition loads: templates and calibration by model, and a feed of who has changed."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, or_, select
+
+from portico.store.database import Database, advance, counter, put
+from portico.store.tables import calibrations, gallery_changes, people, photos, templates
+from portico.store.values import now
+
+REVISION = "gallery"
+BATCH = 2000  # rows fetched, or ids asked for, at a time; both databases take 32,000 parameters
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    revision: int
+    person_ids: list[str]  # enrolled, changed or erased: drop them, then load whoever is still there
+
+
+class Member(NamedTuple):
+    person_id: str
+    strictness: float
+    active_until: datetime | None  # its passing is no change, so a worker has to watch the clock
+
+
+class StoredTemplate(NamedTuple):
+    person_id: str
+    photo_id: str
+    data: bytes
+
+
+class Gallery:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def revision(self) -> int:
+        """Read it before loading everybody, so that `changes` misses nothing."""
+        with self._database.reading() as connection:
+            return counter(connection, REVISION)
+
+    def changes(self, since: int) -> Changes:
+        """A new calibration raises the revision too."""
+        changed = select(gallery_changes.c.person_id).where(gallery_changes.c.revision > since)
+        with self._database.reading() as connection:
+            return Changes(counter(connection, REVISION), list(connection.scalars(changed)))
+
+    def members(self, person_ids: Collection[str] | None = None) -> list[Member]:
+        """The people who may be recognised now."""
+        query = select(people.c.id, people.c.strictness, people.c.active_until)
+        return [Member(*row) for row in self._stream(query, person_ids)]
+
+    def templates(
+        self, model_hash: str, person_ids: Collection[str] | None = None
+    ) -> Iterator[StoredTemplate]:
+        """Those of `members`, streamed in any order."""
+        query = select(templates.c.person_id, templates.c.photo_id, templates.c.data).join(people)
+        rows = self._stream(query.where(templates.c.model_hash == model_hash), person_ids)
+        return (StoredTemplate(*row) for row in rows)
+
+    def undescribed(self, model_hash: str) -> list[str]:
+        """The ids of the photos that have no template under this model."""
+        described = select(templates.c.photo_id).where(
+            templates.c.photo_id == photos.c.id, templates.c.model_hash == model_hash
+        )
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(photos.c.id).where(~described.exists())))
+
+    def put_templates(self, model_hash: str, by_photo_id: Mapping[str, bytes]) -> None:
+        """A photo that was removed meanwhile is passed over."""
+        with self._database.writing() as connection:
+            for photo_id, data in by_photo_id.items():
+                if person_id := connection.scalar(select(photos.c.person_id).where(photos.c.id == photo_id)):
+                    key = {"photo_id": photo_id, "model_hash": model_hash}
+                    put(connection, templates, **key, person_id=person_id, data=data)
+                    mark_changed(connection, person_id)
+
+    def calibration(self, model_hash: str) -> bytes | None:
+        with self._database.reading() as connection:
+            return connection.scalar(
+                select(calibrations.c.data).where(calibrations.c.model_hash == model_hash)
+            )
+
+    def put_calibration(self, model_hash: str, data: bytes) -> None:
+        with self._database.writing() as connection:
+            put(connection, calibrations, model_hash=model_hash, data=data)
+            advance(connection, REVISION)
+
+    def _stream(self, query: Select[*tuple[Any, ...]], person_ids: Collection[str] | None) -> Iterator[Any]:
+        queries = [query]
+        if person_ids is not None:
+            ids = list(person_ids)
+            queries = [query.where(people.c.id.in_(ids[at : at + BATCH])) for at in range(0, len(ids), BATCH)]
+        with self._database.reading() as connection:
+            for part in queries:
+                with connection.execute(part.where(is_member()).execution_options(yield_per=BATCH)) as rows:
+                    for batch in rows.partitions():
+                        yield from batch
+
+
+def is_member() -> ColumnElement[bool]:
+    return people.c.active & or_(people.c.active_until.is_(None), people.c.active_until > now())
+
+
+def mark_changed(connection: Connection, person_id: str) -> None:
+    put(connection, gallery_changes, person_id=person_id, revision=advance(connection, REVISION))

@@ -1,0 +1,118 @@
+"""Enrolment photos. Templates derive from them, so a change of model enrols nobody twice."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row, Select, select
+
+from portico.errors import NotFoundError
+from portico.store import tables
+from portico.store.audit import Audit
+from portico.store.database import Database
+from portico.store.gallery import mark_changed
+from portico.store.people import People
+from portico.store.tables import photos
+from portico.store.values import new_id, now
+
+
+@dataclass(frozen=True, slots=True)
+class NewPhoto:
+    data: bytes
+    face_jpeg: bytes  # the aligned face, for display
+    landmarks: Iterable[complex]  # where the face lies in `data`
+    digest: str = ""  # of the file that was given, if `data` is not that file
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    id: str
+    person_id: str
+    digest: str
+    landmarks: tuple[complex, ...]
+    created_at: datetime
+
+
+_PHOTOS = select(*(photos.c[field] for field in Photo.__match_args__))
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Photos:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(
+        self, person_id: str, photo: NewPhoto, *, by: str, templates: Mapping[str, bytes]
+    ) -> Photo | None:
+        """`templates` is by model hash. Gives None, and adds nothing, if the person has this photo."""
+        added = Photo(
+            new_id(), person_id, photo.digest or digest_of(photo.data), tuple(photo.landmarks), now()
+        )
+        row = {"id": added.id, "person_id": person_id, "digest": added.digest, "created_at": added.created_at}
+        row["landmarks"] = [(float(point.real), float(point.imag)) for point in added.landmarks]
+        with self._database.writing() as connection:
+            People(self._database).get(person_id)
+            if person_id in self.owners(added.digest):
+                return None
+            connection.execute(photos.insert(), {**row, "face_jpeg": photo.face_jpeg, "data": photo.data})
+            for model_hash, data in templates.items():
+                template = {
+                    "photo_id": added.id,
+                    "model_hash": model_hash,
+                    "person_id": person_id,
+                    "data": data,
+                }
+                connection.execute(tables.templates.insert(), template)
+            mark_changed(connection, person_id)
+            Audit(self._database).record(by, "photo.added", person_id, added.id)
+        return added
+
+    def remove(self, photo_id: str, *, by: str) -> None:
+        with self._database.writing() as connection:
+            person_id = self.get(photo_id).person_id
+            connection.execute(photos.delete().where(photos.c.id == photo_id))
+            mark_changed(connection, person_id)
+            Audit(self._database).record(by, "photo.removed", person_id, photo_id)
+
+    def owners(self, digest: str) -> list[str]:
+        """The ids of the people who were enrolled from this very file."""
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(photos.c.person_id).where(photos.c.digest == digest)))
+
+    def digests(self) -> set[tuple[str, str]]:
+        """Each photo's person and digest."""
+        with self._database.reading() as connection:
+            return {
+                (who, digest)
+                for who, digest in connection.execute(select(photos.c.person_id, photos.c.digest))
+            }
+
+    def of(self, person_id: str) -> list[Photo]:
+        query = _PHOTOS.where(photos.c.person_id == person_id).order_by(photos.c.created_at)
+        with self._database.reading() as connection:
+            return [_photo(row) for row in connection.execute(query)]
+
+    def get(self, photo_id: str) -> Photo:
+        return _photo(self._row(_PHOTOS, photo_id))
+
+    def data(self, photo_id: str) -> bytes:
+        return bytes(self._row(select(photos.c.data), photo_id).data)
+
+    def face_jpeg(self, photo_id: str) -> bytes:
+        return bytes(self._row(select(photos.c.face_jpeg), photo_id).face_jpeg)
+
+    def _row(self, query: Select[*tuple[Any, ...]], photo_id: str) -> Row[*tuple[Any, ...]]:
+        with self._database.reading() as connection:
+            if row := connection.execute(query.where(photos.c.id == photo_id)).first():
+                return row
+        raise NotFoundError(f"no photo has the id {photo_id!r}")
+
+
+def _photo(row: Row[*tuple[Any, ...]]) -> Photo:
+    landmarks = tuple(complex(x, y) for x, y in row.landmarks)
+    return Photo(row.id, row.person_id, row.digest, landmarks, row.created_at)

@@ -1,0 +1,46 @@
+"""Made-up people and passages, for tests that need records but no faces."""
+
+import secrets
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from portico.store.history import Decision
+from portico.store.passages import NewPassage
+from portico.store.photos import NewPhoto
+
+MODEL = "test-model"
+START = datetime(2027, 1, 2, 9, 0, 0, 800_000, UTC)
+
+
+def new_photo(data=None):
+    return NewPhoto(data or secrets.token_bytes(6000), secrets.token_bytes(500), [1 + 2j] * 5)
+
+
+def enrol(store, name, **details):
+    person = store.people.create(name, by="test", **details)
+    store.photos.add(person.id, new_photo(), by="test", templates={MODEL: secrets.token_bytes(64)})
+    return store.people.get(person.id)
+
+
+def new_passage(person=None, at=START, reason="no_match", **fields):
+    decision = Decision(person and person.id, None if person else reason, 0.71, 0.5, 0.2, "neural", MODEL)
+    passage = NewPassage(
+        id=secrets.token_hex(8),
+        camera="door",
+        source="live",
+        direction="in",
+        started_at=at,
+        ended_at=at + timedelta(seconds=2.1),
+        face_width=80,
+        decision=decision,
+        candidates=[(person.id, 0.71)] if person else [],
+        pictures=[secrets.token_bytes(300) for _ in range(2)],
+    )
+    return replace(passage, **fields)
+
+
+def walk(store, person=None, **fields):
+    """Store a passage of this person, or of a stranger, and give it as stored."""
+    passage = new_passage(person, **fields)
+    store.passages.record(passage)
+    return store.history.get(passage.id)
