@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import av
-
 from portico.bus.messages import FromCapture
-from portico.capture.shots import Shot, Timeline
+from portico.capture.recordings import open_recording
+from portico.capture.sources import Source
 from portico.capture.stage import CaptureStage, watch_of
+from portico.errors import InputError
 from portico.settings.cameras import Camera
 
 
@@ -23,18 +23,17 @@ def read_clip(
 ) -> Iterator[FromCapture]:
     """What capture sends for a video file or a folder of frames. The last message is an `End`."""
     camera = camera or Camera()
+    recording = open_recording(Source(name, "folder" if Path(path).is_dir() else "file", str(path), camera))
     stage = CaptureStage(name, camera, watch_of(camera, every_frame=every_frame, detail=detail), "file")
-    with av.open(str(path)) as video:
-        stream = video.streams.video[0]
-        stream.thread_count = 1
-        timeline = Timeline(start, 1 / float(stream.average_rate), 3600)
-        for index, frame in enumerate(video.decode(stream)):
-            if message := stage.process(
-                Shot(index, timeline.advance(frame.time), time.time(), lambda f=frame: f)
-            ):
-                yield message
-    yield stage.end(time.time())
+    for shot in recording.shots(start):
+        if message := stage.process(shot):
+            yield message
+    yield stage.end(time.time(), recording.flaw)
 
 
-def check_readable(source) -> None:
-    """Raises InputError for a file or folder that cannot be read. Live sources pass."""
+def check_readable(source: Source) -> None:
+    """Raises for a file or folder that has no first frame. A camera that is down is no error."""
+    if not source.live:
+        recording = open_recording(source)
+        if not any(shot.decode() for shot in recording.shots(0)):
+            raise InputError(f"{source.shown} is {recording.flaw}")

@@ -13,6 +13,7 @@ CELLS = 64  # along the thumbnail's longer side: a 40-pixel face at 1080p still 
 
 _LEAST_CHANGE = 5  # grey levels; coding moves a still cell by up to 3
 _NOISE_MULTIPLE = 6  # times the median change of a still cell, which is four standard deviations
+_MOST_NOISE = 4  # so that a shaking or filled picture cannot blind the gate
 _LEAST_CELLS = 3
 _DRIFT = 0.1  # the share of a still frame that is blended in, so that slow light never adds up
 _MOST_BOXES = 4
@@ -37,10 +38,10 @@ class Gate:
 
     def changes(self, thumbnail: Picture, at: float) -> list[Box]:
         now = thumbnail.astype(np.float32)
-        difference = _difference(now, self.last)
+        difference = self._difference(now, self.last)
         moved = self._beyond_noise(difference)
         # A lower quartile, since a near face may fill over half of the picture; it is half the median.
-        self.noise += 0.05 * (2 * min(_quantile(difference, 0.25), self.noise + 1) - self.noise)
+        self.noise += 0.2 * (min(2 * _quantile(difference, 0.25), _MOST_NOISE) - self.noise)
         boxes = self._boxes(moved, at) if moved.any() else []
         if boxes:
             self.last, self.changed_at = now, at
@@ -51,11 +52,20 @@ class Gate:
 
     def occupied(self, at: float) -> bool:
         """Whether something came and has not left."""
-        differs = self._beyond_noise(_difference(self.last, self.room)) & (self.restless < _RESTLESS)
+        differs = self._beyond_noise(self._difference(self.last, self.room)) & (self.restless < _RESTLESS)
         if np.count_nonzero(differs) > _OVERLAY_CELLS**2 and at - self.changed_at < _LONGEST_STAY:
             return True
         self.room = self.last.copy()
         return False
+
+    def _difference(self, now: Levels, before: Levels) -> Levels:
+        """How far each cell moved, less a change of exposure if that explains more."""
+        plain = cast(Levels, cv2.absdiff(now, before))
+        if not (moved := np.count_nonzero(self._beyond_noise(plain))):
+            return plain
+        gain = _quantile((now[::2, ::2] + 1) / (before[::2, ::2] + 1), 0.5)
+        evened = cast(Levels, cv2.absdiff(now, before * np.float32(gain)))
+        return evened if np.count_nonzero(self._beyond_noise(evened)) < moved else plain
 
     def _beyond_noise(self, difference: Levels) -> Mask:
         return (difference > max(_LEAST_CHANGE, _NOISE_MULTIPLE * self.noise)) & self.watched
@@ -80,12 +90,6 @@ class Gate:
         if len(boxes) > _MOST_BOXES:
             boxes[_MOST_BOXES - 1 :] = [_around(boxes[_MOST_BOXES - 1 :])]
         return boxes
-
-
-def _difference(now: Levels, before: Levels) -> Levels:
-    """How far each cell moved, once a change of exposure is taken out."""
-    gain = _quantile((now[::2, ::2] + 1) / (before[::2, ::2] + 1), 0.5)
-    return cast(Levels, cv2.absdiff(now, before * np.float32(gain)))
 
 
 def _quantile(values: Levels, share: float) -> float:

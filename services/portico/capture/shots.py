@@ -5,14 +5,17 @@ from dataclasses import dataclass
 
 from av import VideoFrame
 
+# Gives None for a damaged frame. Where frames stand alone, as in MJPEG, one never asked for is never decoded.
+Decode = Callable[[], VideoFrame | None]
+
 
 @dataclass(frozen=True, slots=True)
 class Shot:
     index: int
     at: float
     read_at: float
-    # Where frames do not depend on each other, as in MJPEG, those never asked for are never decoded.
-    decode: Callable[[], VideoFrame | None]  # None: damaged
+    decode: Decode
+    pixel_shape: float = 1  # a pixel's width over its height
 
 
 class Timeline:

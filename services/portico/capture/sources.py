@@ -1,6 +1,10 @@
 """What to read: `[NAME=]SOURCE` arguments and the cameras of the settings file."""
 
+# ruff: noqa: PTH110, PTH112 (pathlib raises for a name that is too long or forbidden; os.path says no)
+
+import os
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +17,13 @@ from portico.settings.cameras import MAX_CAMERAS, NAME_PATTERN, Camera
 Kind = Literal["file", "folder", "rtsp", "http", "device"]
 
 _KINDS: dict[str, Kind] = {"rtsp": "rtsp", "rtsps": "rtsp", "http": "http", "https": "http"}
-# The login reaches to the last @, so that a password may hold @ # % / : as it was typed.
-_URL = re.compile(r"(?P<scheme>[A-Za-z][\w+]*)://(?:(?P<login>.*)@)?(?P<place>[^?]*)(?P<query>.*)", re.DOTALL)
+# The login reaches to the last @, so that a password may hold @ # % / : as typed; but not into a query's values.
+_URL = re.compile(
+    r"(?P<scheme>[A-Za-z][\w+]*)://"
+    r"(?:(?P<login>[^/:]*(?::(?:(?!/[^?]*\?\w+=).)*)?)@)?"
+    r"(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?)(?P<rest>[/?].*)?"
+)
+_LONGEST_SOURCE = 4096
 
 
 @dataclass(frozen=True)
@@ -32,15 +41,16 @@ class Source:
     def shown(self) -> str:
         """Safe to print. Some makers put the password in a URL's path or query, so only the host is left."""
         url = _URL.fullmatch(self.location)
-        return f"{url['scheme']}://{_host(url)}" if url else self.location
+        return f"{url['scheme']}://{url['host']}" if url else self.location
 
     @property
     def addresses(self) -> list[str]:
         """What to give FFmpeg. `%41` in a password may mean itself or `A`; the camera knows which."""
         url = _URL.fullmatch(self.location)
         if not url:
-            return [self.location]
-        start, end = url["scheme"].lower() + "://", url["place"] + url["query"]
+            numbered = self.location.isdigit() and sys.platform == "linux"
+            return [f"/dev/video{self.location}" if numbered else self.location]
+        start, end = url["scheme"].lower() + "://", url["host"] + (url["rest"] or "")
         if url["login"] is None:
             return [start + end]
         logins = dict.fromkeys([unquote(url["login"]), url["login"]])
@@ -60,8 +70,9 @@ def parse_sources(arguments: Sequence[str], cameras: Mapping[str, Camera]) -> li
         raise SettingsError(f"two sources are named {repeated[0]}")
     sources: list[Source] = []
     for name, location in pairs:
+        kind = _kind(location)
         name = name or _free_name(location, {*given, *(source.name for source in sources)})
-        sources.append(Source(name, _kind(location), location, cameras.get(name, Camera())))
+        sources.append(Source(name, kind, location, cameras.get(name, Camera())))
     return sources
 
 
@@ -69,27 +80,16 @@ def _split(argument: str, cameras: Mapping[str, Camera]) -> tuple[str | None, st
     if argument in cameras and (source := cameras[argument].source):
         return argument, source.get_secret_value().strip()
     name, _, location = argument.partition("=")
-    if not location or _URL.match(argument) or "/" in name or _exists(argument):
+    if not location or re.search("[/:]", name) or os.path.exists(argument):
         return None, argument
     if not re.fullmatch(NAME_PATTERN, name):
         raise SettingsError("a camera's name takes up to 64 letters, digits, spaces, dots, - and _")
     return name, location
 
 
-def _exists(location: str) -> bool:
-    try:
-        return Path(location).exists()
-    except OSError:  # too long for a path
-        return False
-
-
-def _host(url: re.Match[str]) -> str:
-    return url["place"].partition("/")[0]
-
-
 def _free_name(location: str, taken: set[str]) -> str:
     url = _URL.fullmatch(location)
-    stem = _host(url) if url else Path(location).absolute().stem
+    stem = url["host"] if url else Path(location).absolute().stem
     name = stem = re.sub(r"[^\w .-]", "-", stem).lstrip(" .-")[:60] or "camera"
     number = 1
     while name in taken:
@@ -99,14 +99,16 @@ def _free_name(location: str, taken: set[str]) -> str:
 
 
 def _kind(location: str) -> Kind:
-    if url := _URL.fullmatch(location):
-        if url["scheme"].lower() not in _KINDS:
-            raise SettingsError(f"{url['scheme']}:// is not a camera's URL: use rtsp, rtsps, http or https")
+    if not 0 < len(location) <= _LONGEST_SOURCE:
+        raise SettingsError(f"a source takes 1 to {_LONGEST_SOURCE} characters")
+    if (url := _URL.fullmatch(location)) and url["scheme"].lower() in _KINDS:
         return _KINDS[url["scheme"].lower()]
-    if re.search(r":.*@", location) and not _exists(
-        location
-    ):  # reporting it as missing would show the password
-        raise SettingsError("a camera's URL starts with rtsp:// or http://")
-    if re.match(r"/dev/(video|v4l/)", location):
+    if re.fullmatch(r"/dev/(video|v4l/).+|\d", location) and not os.path.isdir(location):
         return "device"
-    return "folder" if _exists(location) and Path(location).is_dir() else "file"
+    if re.search("://|:.*@", location) and not os.path.exists(
+        location
+    ):  # "no such file" would show a password
+        raise SettingsError(
+            "a camera's URL looks like rtsp://user:password@host:554/path, or starts with http://"
+        )
+    return "folder" if os.path.isdir(location) else "file"

@@ -35,7 +35,7 @@ class CaptureStage:
         frame = shot.decode() if self._is_due(shot.at) else None
         if frame is None:
             return None
-        planes = Planes(frame, self.camera.rotation, self.camera.longest_side)
+        planes = Planes(frame, shot.pixel_shape, self.camera.rotation, self.camera.longest_side)
         changed = self._changes(planes)
         if changed or self.watch.every_frame or self._needs_refresh(wanted):
             self._frame_at = self._message_at = self.at

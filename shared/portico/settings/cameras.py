@@ -39,6 +39,9 @@ class Camera(Section):
     hardware_decoder: str | None = Field(
         None, description="FFmpeg's name for a device that decodes video.", examples=["cuda"]
     )
+    ffmpeg_options: dict[str, str] = Field(
+        {}, description="Further options for FFmpeg's input.", examples=[{"video_size": "1280x720"}]
+    )
 
     @field_validator("zone")
     @classmethod

@@ -1,0 +1,115 @@
+"""FFmpeg, through PyAV. Its log stays off and its errors are never printed whole: both can hold a password."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TypeAlias
+
+import av
+from av.codec.hwaccel import HWAccel
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from portico.capture.planes import PLANAR
+from portico.capture.shots import Decode
+from portico.capture.sources import Source
+from portico.errors import InputError, LimitError, SettingsError
+
+VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
+
+MAX_PIXELS = 8192 * 4320  # 8K
+_LIMIT = {"max_pixels": str(MAX_PIXELS + 2**20)}  # FFmpeg's own check, which counts its padding too
+_TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would play a text file as a video
+
+
+def open_video(
+    address: str,
+    options: dict[str, str],
+    format: str | None = None,
+    timeout: tuple[float, float] | None = None,
+) -> InputContainer:
+    return av.open(
+        address, format=format, options=options | _LIMIT, timeout=timeout, metadata_errors="ignore"
+    )
+
+
+class Decoder:
+    """Decodes a container's main video stream. It outlives the container."""
+
+    def __init__(self, container: InputContainer, source: Source) -> None:
+        stream = _main_stream(container, source)
+        self.stream_index = stream.index
+        self.rate = float(stream.guessed_rate or stream.average_rate or 25)
+        self.pixel_shape = float(stream.sample_aspect_ratio or 1)
+        self.pictures = 0  # frames decoded whole
+        self.damaged = 0  # frames and packets that could not be decoded whole
+        self._context = _on_hardware(stream, source.camera.hardware_decoder) or stream.codec_context
+        self._context.thread_count = 1  # more threads cost more CPU in all, and add delay
+        self._context.options = dict(_LIMIT)
+        self._independent = self._context.codec.intra_only
+        self._reformatter = VideoReformatter()
+
+    def feed(self, packet: VideoPacket) -> Iterator[tuple[float | None, Decode]]:
+        """The frames that this packet completes, each with its timestamp in seconds."""
+        if self._independent and packet.size:
+            yield _seconds(packet), partial(self._decode_alone, packet)
+        else:
+            for frame in self._decode(packet):
+                yield frame.time, partial(self._usable, frame)
+
+    def _decode(self, packet: VideoPacket) -> list[av.VideoFrame]:
+        try:
+            frames = self._context.decode(packet)
+        except av.FFmpegError:
+            self.damaged += 1
+            return []
+        for frame in frames:
+            self.damaged += frame.is_corrupt
+            self.pictures += not frame.is_corrupt
+        return frames
+
+    def _decode_alone(self, packet: VideoPacket) -> av.VideoFrame | None:
+        frames = self._decode(packet)
+        return self._usable(frames[-1]) if frames else None
+
+    def _usable(self, frame: av.VideoFrame) -> av.VideoFrame | None:
+        if frame.is_corrupt:
+            return None
+        if frame.format.name in PLANAR:
+            return frame
+        return self._reformatter.reformat(frame, format="yuv420p", dst_color_range=ColorRange.MPEG, threads=1)
+
+
+def _main_stream(container: InputContainer, source: Source) -> av.VideoStream:
+    streams = [
+        stream
+        for stream in container.streams.video
+        if stream.codec_context
+        and stream.codec_context.name not in _TEXT_CODECS
+        and not stream.disposition & Disposition.attached_pic
+    ]
+    if not streams:
+        raise InputError(f"{source.shown} holds no video")
+    stream = max(streams, key=lambda stream: stream.width * stream.height)
+    if stream.width * stream.height > MAX_PIXELS:
+        raise LimitError(f"{source.shown} is {stream.width}×{stream.height}: the limit is 8K (8192×4320)")
+    return stream
+
+
+def _on_hardware(stream: av.VideoStream, device: str | None) -> av.VideoCodecContext | None:
+    if device is None:
+        return None
+    try:
+        hardware = HWAccel(device, allow_software_fallback=False)
+        context = av.CodecContext.create(stream.codec_context.codec, hwaccel=hardware)
+    except (ValueError, NotImplementedError, av.FFmpegError) as error:
+        raise SettingsError(
+            f"hardware_decoder {device} cannot decode {stream.codec_context.name} here"
+        ) from error
+    assert isinstance(context, av.VideoCodecContext)
+    context.extradata = stream.codec_context.extradata
+    return context
+
+
+def _seconds(packet: VideoPacket) -> float | None:
+    return None if packet.pts is None else packet.pts * float(packet.time_base)

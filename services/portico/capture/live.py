@@ -1,0 +1,143 @@
+"""One connection to a camera. A thread drains it, so that a backlog is seen here and not hidden in a socket."""
+
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import av
+from av.container import InputContainer
+
+from portico.capture.decoding import Decoder, VideoPacket, open_video
+from portico.capture.shots import Shot, Timeline
+from portico.capture.sources import Source
+from portico.errors import InputError, PorticoError, UnavailableError
+
+MAX_LAG = 1.0  # seconds that a frame may wait in capture: half of what the whole pipeline may lag
+_JITTER = 0.25  # seconds by which the camera's timestamps may correct the time of arrival
+_MOST_WAITING = 128  # packets: over MAX_LAG at 120 frames a second
+_QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}  # by default FFmpeg listens for 5 s first
+_DEVICE_FORMAT = "avfoundation" if sys.platform == "darwin" else "v4l2"
+_SILENT = "no picture came in time"
+_REASONS: dict[type, str] = {
+    av.ExitError: _SILENT,
+    av.HTTPUnauthorizedError: "it refused the user name or password",
+    av.HTTPNotFoundError: "it has no stream at that path",
+    av.InvalidDataError: "it sends damaged data, or no video",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Arrival:
+    number: int
+    at: float
+    packet: VideoPacket
+
+
+class Connection:
+    decoder: Decoder  # set before the first arrival
+
+    def __init__(self, source: Source, stop: threading.Event, on_shed: Callable[[int], None]) -> None:
+        self.source, self._stop, self._on_shed = source, stop, on_shed
+        self._inbox: queue.SimpleQueue[_Arrival | PorticoError] = queue.SimpleQueue()
+        self._closed = threading.Event()
+        self._deadline = time.monotonic() + source.camera.open_timeout
+        self._pictures = 0
+
+    def shots(self) -> Iterator[Shot]:
+        """Ends only when asked to stop. Anything else is a PorticoError, a quiet end too."""
+        threading.Thread(target=self._receive, name=f"receive {self.source.name}", daemon=True).start()
+        timeline, index = None, 0
+        try:
+            for arrival in self._fresh_arrivals():
+                timeline = timeline or Timeline(arrival.at, 1 / self.decoder.rate, longest_gap=1)
+                for stamp, decode in self.decoder.feed(arrival.packet):
+                    timeline.advance(stamp)
+                    at = timeline.keep_between(arrival.at - _JITTER, arrival.at)
+                    index = max(index, arrival.number)
+                    yield Shot(index, at, arrival.at, decode, self.decoder.pixel_shape)
+                    index += 1
+                if self.decoder.pictures > self._pictures:
+                    self._pictures = self.decoder.pictures
+                    self._extend_deadline()
+        finally:
+            self._closed.set()
+
+    def _fresh_arrivals(self) -> Iterator[_Arrival]:
+        """A frame needs those before it, so a backlog is shed up to the next key frame."""
+        expected, shedding = 0, False
+        while arrival := self._next():
+            missed, expected = arrival.number - expected, arrival.number + 1
+            late = time.time() - arrival.at > MAX_LAG
+            shedding = late or ((shedding or missed > 0) and not arrival.packet.is_keyframe)
+            if missed or shedding:
+                self._on_shed(missed + shedding)
+                self._extend_deadline()
+            if not shedding:
+                yield arrival
+
+    def _extend_deadline(self) -> None:
+        self._deadline = time.monotonic() + self.source.camera.read_timeout
+
+    def _next(self) -> _Arrival | None:
+        silent = False
+        while not self._stop.is_set():
+            if time.monotonic() > self._deadline:
+                raise UnavailableError(_SILENT if silent else "it sends damaged data")
+            try:
+                arrival = self._inbox.get(timeout=0.25)
+            except queue.Empty:
+                silent = True
+                continue
+            if isinstance(arrival, PorticoError):
+                raise arrival
+            return arrival
+        return None
+
+    def _receive(self) -> None:
+        try:
+            with _connect(self.source) as container:
+                self.decoder = Decoder(container, self.source)
+                self._drain(container)
+            self._inbox.put(UnavailableError("the stream ended"))
+        except av.FFmpegError as error:
+            self._inbox.put(UnavailableError(_REASONS.get(type(error)) or error.strerror or "it failed"))
+        except PorticoError as error:
+            self._inbox.put(error)
+
+    def _drain(self, container: InputContainer) -> None:
+        number = 0
+        for packet in container.demux():
+            if self._closed.is_set():
+                return
+            if packet.size and packet.stream_index == self.decoder.stream_index:
+                if self._inbox.qsize() < _MOST_WAITING:
+                    self._inbox.put(_Arrival(number, time.time(), packet))
+                number += 1
+
+
+def _connect(source: Source) -> InputContainer:
+    camera = source.camera
+    options = dict(_QUICK_START)
+    if source.kind == "rtsp":
+        options |= {"rtsp_transport": camera.rtsp_transport, "allowed_media_types": "video"}
+    connect = partial(
+        open_video,
+        options=options | camera.ffmpeg_options,
+        format=_DEVICE_FORMAT if source.kind == "device" else None,
+        timeout=(camera.open_timeout, camera.open_timeout),  # only frees this thread; `_next` gives up sooner
+    )
+    first, *others = source.addresses
+    try:
+        container = connect(first)
+    except av.HTTPUnauthorizedError:
+        if not others:
+            raise
+        container = connect(others[0])
+    if source.kind == "http" and container.duration and container.size:
+        container.close()  # read at full speed and then again, it would repeat its passages for ever
+        raise InputError("it is a recording and not a camera: download it, and give the file")
+    return container

@@ -1,0 +1,117 @@
+"""Video files and folders of frames."""
+
+import math
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+
+from portico.capture.decoding import Decoder, VideoPacket, open_video
+from portico.capture.shots import Shot, Timeline
+from portico.capture.sources import Source
+from portico.errors import InputError
+
+_LONGEST_GAP = 10  # seconds; as in FFmpeg, a longer jump in a format like TS is a new clock and not a pause
+_END_TOLERANCE = 0.5  # seconds by which a whole file may fall short of its stated length
+_TS_PACKET_SIZES = (188, 192, 204)
+
+
+def open_recording(source: Source) -> "VideoFile | FrameFolder":
+    return FrameFolder(source) if source.kind == "folder" else VideoFile(source)
+
+
+class VideoFile:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.flaw = ""  # known once all shots are read
+        self._container = _open_file(source)
+        self._decoder = Decoder(self._container, source)
+        self.rate = self._decoder.rate
+
+    def shots(self, start: float) -> Iterator[Shot]:
+        decoder, index = self._decoder, 0
+        jumps = self._container.format.flags & Flags.ts_discont.value
+        timeline = Timeline(start, 1 / self.rate, _LONGEST_GAP if jumps else math.inf)
+        for packet in self._packets():
+            for stamp, decode in decoder.feed(packet):
+                yield Shot(index, timeline.advance(stamp), time.time(), decode, decoder.pixel_shape)
+                index += 1
+        if not decoder.pictures:
+            raise InputError(f"{self.source.shown} holds no frame that can be decoded, up to the limit of 8K")
+        if decoder.damaged and not self.flaw:
+            self.flaw = f"damaged or truncated: {decoder.damaged} of its frames could not be decoded"
+
+    def _packets(self) -> Iterator[VideoPacket]:
+        with self._container as container:
+            clocks = [float(stream.time_base or 0) for stream in container.streams]
+            reached, whole = 0.0, True  # of any stream: sound may go on after the video
+            try:
+                for packet in container.demux():
+                    if packet.size:
+                        stream = packet.stream_index
+                        end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
+                        reached, whole = max(reached, end * clocks[stream]), not packet.is_corrupt
+                        if stream == self._decoder.stream_index:
+                            yield packet
+            except av.FFmpegError:
+                whole = False
+            yield av.Packet()  # flushes the decoder
+            if not whole or _is_cut_short(container, reached):
+                self.flaw = "truncated: it was read as far as it goes"
+
+
+class FrameFolder:
+    def __init__(self, source: Source) -> None:
+        from portico.enrolment.photos import find_photos
+
+        self.source, self.rate = source, source.camera.folder_rate
+        self.flaw = ""
+        self._files = find_photos(Path(source.location))
+        if not self._files:
+            raise InputError(f"{source.shown} holds no frames")
+
+    def shots(self, start: float) -> Iterator[Shot]:
+        for index, file in enumerate(self._files):
+            yield Shot(index, start + index / self.rate, time.time(), partial(self._read, file))
+
+    def _read(self, file: Path) -> av.VideoFrame | None:
+        from portico.enrolment.photos import read_photo
+
+        try:
+            picture = read_photo(file, shrink=False)
+        except InputError as error:
+            self.flaw = self.flaw or f"damaged: frames were left out, since {file.name} {error}"
+            return None
+        frame = av.VideoFrame.from_ndarray(picture, "gray" if picture.ndim == 2 else "bgr24")
+        return frame if picture.ndim == 2 else frame.reformat(format="yuvj420p", threads=1)
+
+
+def _open_file(source: Source) -> InputContainer:
+    path = Path(source.location)
+    try:
+        with path.open("rb") as file:
+            head = file.read(8) if file.seekable() else b"a pipe"
+        # The prefix stops FFmpeg from reading a name like 09:00.mp4 as a protocol.
+        return open_video(f"file:{path}", source.camera.ffmpeg_options)
+    except av.FFmpegError as error:
+        if head.endswith(b"ftyp"):
+            raise InputError(
+                f"{source.shown} is truncated: an MP4 or MOV cannot be read without its index"
+            ) from error
+        raise InputError(f"{source.shown} is {'not a video' if head else 'empty'}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {source.shown}: {error.strerror}") from error
+
+
+def _is_cut_short(container: InputContainer, reached: float) -> bool:
+    if container.format.name == "mpegts":  # it states no length
+        return all(container.size % size for size in _TS_PACKET_SIZES)
+    stated = (container.duration or 0) / av.time_base
+    if container.format.name == "avi":  # FFmpeg shortens the duration to fit the file, but not the count
+        stream = container.streams.video[0]
+        stated = stream.frames * float(stream.time_base or 0)
+    return reached < stated - _END_TOLERANCE

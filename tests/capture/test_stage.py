@@ -1,0 +1,178 @@
+import cv2
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from portico.bus.messages import Frame, Tick
+from portico.capture.shots import Shot
+from portico.capture.stage import CaptureStage, watch_of
+from portico.settings.cameras import Camera
+from portico.vision.geometry import Box
+from tests.support.videos import coloured, room, video_frame, walk, with_face
+
+
+def stage_for(source="file", every_frame=False, **settings):
+    camera = Camera(**settings)
+    return CaptureStage("door", camera, watch_of(camera, every_frame=every_frame), source)
+
+
+def shot(index, picture, rate=7.5):
+    def decode():
+        return video_frame(picture).reformat(format="gray" if picture.ndim == 2 else "yuv420p")
+
+    return Shot(index, index / rate, 0, decode)
+
+
+def capture(pictures, rate=7.5, wanted=False, **settings):
+    stage = stage_for(**settings)
+    messages = (stage.process(shot(index, picture, rate), wanted) for index, picture in enumerate(pictures))
+    return [message for message in messages if message]
+
+
+def frames(messages):
+    return [message for message in messages if isinstance(message, Frame)]
+
+
+def moving(messages):
+    """The first frame always counts as changed."""
+    return [frame for frame in frames(messages)[1:] if frame.changed]
+
+
+def noisy(pictures, sigma):
+    rng = np.random.default_rng(1)
+    return [np.clip(p + rng.normal(0, sigma, p.shape), 0, 255).astype(np.uint8) for p in pictures]
+
+
+@pytest.mark.parametrize(("rate", "stride"), [(30, 4), (29.97, 4), (25, 3), (15, 2), (60, 8), (5, 1)])
+def test_about_seven_frames_a_second_are_analysed(rate, stride):
+    assert [frame.index for frame in frames(capture(walk(24), rate))] == list(range(0, 24, stride))
+
+
+def test_every_frame_sends_even_a_still_room():
+    assert [frame.index for frame in capture([room()] * 6, 30, every_frame=True)] == list(range(6))
+
+
+def test_a_frame_that_is_not_analysed_is_not_decoded():
+    stage = stage_for()
+    stage.process(shot(0, room(), 30))
+    assert stage.process(Shot(1, 1 / 30, 0, lambda: pytest.fail("decoded"))) is None
+
+
+def test_a_still_room_gives_ticks_that_thin_out():
+    first, *rest = capture([room()] * 150)
+    assert isinstance(first, Frame)
+    assert all(isinstance(message, Tick) for message in rest)
+    gaps = np.diff([message.at for message in rest])
+    assert gaps[:5] == pytest.approx(0.5, abs=0.1)
+    assert gaps[-5:] == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize("sigma", [3, 8, 20])
+def test_sensor_noise_is_not_motion(sigma):
+    assert [frame.at for frame in moving(capture(noisy([room()] * 100, sigma))) if frame.at > 3] == []
+
+
+def test_dusk_and_a_step_in_exposure_are_not_motion():
+    gains = [*np.linspace(1, 0.5, 100), *[0.8] * 10]
+    assert frames(capture([(room() * gain).astype(np.uint8) for gain in gains]))[1:] == []
+
+
+def test_a_patch_of_sun_that_grows_slowly_is_not_motion():
+    patch = np.zeros(room().shape)
+    patch[40:160, 20:120] = 1
+    assert frames(capture([(room() + patch * step / 10).astype(np.uint8) for step in range(400)]))[1:] == []
+
+
+def test_a_clock_is_soon_ignored_and_a_walker_is_not():
+    def stamped(picture, index):
+        text = f"2027-01-02 09:00:{int(index / 7.5):02}"
+        return cv2.putText(picture.copy(), text, (10, 30), cv2.FONT_HERSHEY_SIMPLEX, 1, 255, 2)
+
+    pictures = [room(640, 480)] * 300 + walk(10, 640, 480)
+    sent = [frame.index for frame in frames(capture(map(stamped, pictures, range(310))))]
+    assert [index for index in sent if index > 50] == list(range(300, 310))
+
+
+def test_a_dim_half_face_at_the_edge_is_motion_in_every_frame():
+    pictures = [room()] * 20 + [with_face(room(), -46, 60 + 4 * step) for step in range(8)]
+    sent = moving(capture(noisy([picture * 0.2 for picture in pictures], 3)))
+    assert [frame.index for frame in sent] == list(range(20, 28))
+
+
+def test_the_smallest_face_is_motion_at_1080p():
+    pictures = [room(1920, 1080) for _ in range(4)]
+    for step, picture in enumerate(pictures[1:]):
+        picture[500:553, 900 + 20 * step : 940 + 20 * step] += 40
+    assert len(moving(capture(pictures))) == 3
+
+
+def test_changed_boxes_hold_what_moved_and_little_else():
+    (frame,) = moving(capture([room(), with_face(room(), 100)]))
+    (box,) = frame.changed
+    face = Box(100, 60, 92, 112)
+    assert box.shared_area(face) == face.area
+    assert box.area < 1.5 * face.area
+
+
+def test_many_moving_things_give_few_boxes_that_cover_them_all():
+    picture, things = room(), [Box(10 + 45 * step, 20 + 30 * step, 20, 30) for step in range(7)]
+    for thing in things:
+        picture[thing.y : thing.y + 30, thing.x : thing.x + 20] = 250
+    (frame,) = moving(capture([room(), picture]))
+    assert len(frame.changed) <= 4
+    assert all(any(box.shared_area(thing) == thing.area for box in frame.changed) for thing in things)
+
+
+def test_motion_outside_the_zone_is_ignored():
+    right = ((0.7, 0), (1, 0), (1, 1), (0.7, 1))
+    sent = moving(capture([room(), with_face(room(), 0), with_face(room(), 200)], zone=right))
+    assert [frame.index for frame in sent] == [2]
+
+
+def test_a_newly_drawn_zone_takes_effect_and_travels_with_the_frames():
+    stage, right = stage_for(), ((0.7, 0), (1, 0), (1, 1), (0.7, 1))
+    stage.process(shot(0, room()))
+    stage.watch = replace(stage.watch, zone=right)
+    assert stage.process(shot(1, room())).watch.zone == right
+    assert stage.process(shot(2, with_face(room(), 0))) is None
+
+
+def test_a_file_is_refreshed_while_somebody_stands_there_whatever_is_wanted():
+    pictures = [room()] * 5 + [with_face(room(), 100)] * 75 + [room()] * 40
+    for wanted in (False, True):
+        refreshed = [frame.at for frame in frames(capture(pictures, wanted=wanted)) if not frame.changed]
+        assert np.diff(refreshed) == pytest.approx(1, abs=0.1)
+        assert refreshed[0] < 2 and 9.5 < refreshed[-1] < 80 / 7.5
+
+
+def test_a_camera_is_refreshed_only_while_that_is_wanted():
+    assert len(frames(capture([room()] * 40, source="live", wanted=True))) == 6
+    assert len(frames(capture([room()] * 40, source="live"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("size", "shape", "reduction"),
+    [((960, 720), (720, 960), 1), ((1440, 1080), (540, 720), 2), ((2561, 1441), (480, 852), 3)],
+)
+def test_large_pictures_shrink_by_a_whole_factor_to_even_sides(size, shape, reduction):
+    picture = room(*size)
+    (frame,) = capture([coloured(picture)])
+    assert (frame.luma.shape, frame.reduction) == (shape, reduction)
+    assert frame.chroma.shape == (2, shape[0] // 2, shape[1] // 2)
+
+
+def test_only_a_coloured_picture_carries_chroma():
+    day, night = capture([coloured(room()), np.dstack([with_face(room(), 9)] * 3)])
+    assert day.chroma[0].mean() < 120 < 136 < day.chroma[1].mean()
+    assert night.chroma is None
+
+
+@pytest.mark.parametrize("rotation", [90, 180, 270])
+def test_a_turned_mounting_gives_upright_pictures_and_boxes(rotation):
+    pictures = [room(), with_face(room(), 20)]
+    (turned,) = moving(
+        capture([np.rot90(picture, rotation // 90) for picture in pictures], rotation=rotation)
+    )
+    (upright,) = moving(capture(pictures))
+    assert np.array_equal(turned.luma, upright.luma)
+    assert turned.changed == upright.changed
