@@ -1,0 +1,253 @@
+"""Capture's end of one camera's stream."""
+
+import logging
+import secrets
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Event, Lock, Thread
+from typing import Any, Literal, Self
+
+from msgspec.structs import replace
+
+from portico.bus import keys
+from portico.bus.cameras import CAPTURE_GONE, CameraState, Status, Zone
+from portico.bus.connection import Bus, reaching_redis
+from portico.bus.messages import End, Frame, FromCapture, Watch
+from portico.errors import PorticoError, UnavailableError
+from portico.metrics import FRAMES_DROPPED, count_lost
+from portico.packing import pack, unpack
+from portico.settings.workers import Workers
+from portico.worker import RETRY_SECONDS, Absence, patiently
+
+BACKLOG_SECONDS = 15  # of a live camera: enough to bridge the death of its alignment worker
+_FILE_WINDOW_BYTES, _FILE_WINDOW_ENTRIES = 16 << 20, 256  # how far a file runs ahead of alignment
+_ZONE_PATIENCE = 10  # seconds that a file waits for the stored zones, which apply from its first frame
+
+log = logging.getLogger(__name__)
+
+# Its first write frees memory, after which a full Redis lets a script carry on.
+_BEAT = """
+local capturer, states, feeds, reports, frames, zones = unpack(KEYS)
+local me, camera, lease, frames_life, state_life, state = unpack(ARGV)
+local now = redis.call('TIME')[1]
+redis.call('ZREMRANGEBYSCORE', feeds, 0, now)
+if (redis.call('GET', capturer) or me) ~= me then return false end
+local fresh = redis.call('SET', capturer, me, 'PX', lease, 'GET') == false
+local unknown = redis.call('HSET', states, camera, state)
+redis.call('ZADD', feeds, now + frames_life, camera)
+if #ARGV == 6 and fresh then ARGV[7] = state end
+for i = 7, #ARGV do redis.call('XADD', reports, 'MAXLEN', 10000, '*', 'state', ARGV[i]) end
+redis.call('EXPIRE', frames, frames_life)
+for _, key in ipairs{states, feeds, reports} do redis.call('EXPIRE', key, state_life) end
+return {unknown, redis.call('GET', zones)}
+"""
+_RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
+
+
+@dataclass(frozen=True, slots=True)
+class _Sent:
+    at: float
+    size: int
+    is_frame: bool
+
+
+class Feed:
+    """Holds the camera's name for as long as it is entered, so that two sources never share a stream.
+
+    A `paced` feed (a live camera, or a file played like one) never waits and never fails: it sheds.
+    Any other waits for room and for Redis, and raises UnavailableError only once `stop` is set.
+    """
+
+    def __init__(
+        self,
+        bus: Bus,
+        camera: str,
+        *,
+        source: Literal["live", "file"],
+        paced: bool,
+        watch: Watch,
+        workers: Workers,
+        stop: Event,
+    ) -> None:
+        self.wants_refresh = False  # a track is open or the preview is watched, as of the last `send`
+        self._bus, self._camera, self._paced, self._stop = bus, camera, paced, stop
+        self._frames, self._me = keys.frames(camera), secrets.token_hex(8)
+        self._lease, self._max_bytes = workers.lease_seconds, workers.camera_backlog_mb << 20
+        now = time.time()
+        self._state = CameraState(
+            camera=camera, source=source, status="starting", since=now, heard_at=now, watch=watch
+        )
+        self._unreported = deque([self._state], maxlen=100)
+        self._zones: dict[str, Zone] | None = None
+        self._sent: deque[_Sent] = deque()  # what the stream still holds, oldest first
+        self._holding = self._registered = False
+        self._in_doubt = False  # the last entry may have arrived without its reply
+        self._absence, self._beating, self._closed = Absence(), Lock(), Event()
+        self._script = bus.register_script(_BEAT)
+        self._heart = Thread(target=self._keep_beating, daemon=True)
+        for reason in ("backlog", "redis"):
+            FRAMES_DROPPED.labels(camera, reason)
+
+    @property
+    def zone(self) -> Zone:
+        """The stored zone, or else that of the settings."""
+        return (self._zones or {}).get(self._camera, self._state.watch.zone)
+
+    def __enter__(self) -> Self:
+        if self._paced:
+            self._try_beat()
+        else:
+            patiently(self._beat, self._stop)
+            self._await_zones()
+        self._heart.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._heart.join()
+        if self._state.source == "file":
+            self.report("ended")
+        elif self._state.status != "down":
+            self.report("down", CAPTURE_GONE)
+        if self._holding:
+            with suppress(UnavailableError), reaching_redis():
+                self._bus.eval(_RELEASE, 1, keys.capturer(self._camera), self._me)
+
+    def report(self, status: Status, reason: str = "", **picture: Any) -> None:
+        """Make the camera's state known. `picture` takes `width`, `height` and `fps`."""
+        with self._beating:
+            changed = status != self._state.status
+            since = time.time() if changed else self._state.since
+            self._state = replace(self._state, status=status, since=since, reason=reason, **picture)
+            if changed:
+                self._unreported.append(self._state)
+        if changed and self._holding:
+            self._try_beat()
+
+    def send(self, message: FromCapture) -> None:
+        """The End of a file that is not paced returns once alignment has taken all of it."""
+        payload = pack(message)
+        sent = _Sent(time.monotonic(), len(payload), isinstance(message, Frame))
+        if self._paced:
+            self._send_or_shed(payload, sent)
+            return
+        patiently(lambda: self._send_once(payload, sent), self._stop)
+        full = self._held_bytes() >= min(_FILE_WINDOW_BYTES, self._max_bytes)
+        if full or len(self._sent) >= _FILE_WINDOW_ENTRIES or isinstance(message, End):
+            patiently(self._drain, self._stop)
+
+    def _held_bytes(self) -> int:
+        return sum(sent.size for sent in self._sent)
+
+    def _send_or_shed(self, payload: bytes, sent: _Sent) -> None:
+        if self._holding:
+            try:
+                self._add({"live": payload}, sent)
+            except UnavailableError as error:
+                self._absence.note(error)
+                self._holding = False  # until the next beat, so that decoding waits for no time-out
+            else:
+                self._absence.end()
+                return
+        FRAMES_DROPPED.labels(self._camera, "redis").inc(sent.is_frame)
+
+    @reaching_redis()
+    def _send_once(self, payload: bytes, sent: _Sent) -> None:
+        if self._in_doubt or not self._holding:
+            self._beat()
+            if [{b"file": payload}] == [fields for _, fields in self._bus.xrevrange(self._frames, count=1)]:
+                self._in_doubt = False
+                return
+        self._in_doubt = True
+        self._add({"file": payload}, sent)
+        self._in_doubt = False
+
+    @reaching_redis()
+    def _add(self, fields: dict[str, bytes], sent: _Sent) -> None:
+        keep = self._entries_to_keep(sent) if self._paced else None
+        commands = self._bus.pipeline(transaction=False)
+        if keep is not None:
+            commands.xtrim(self._frames, maxlen=keep, approximate=False)
+        commands.xadd(self._frames, fields).expire(self._frames, keys.FRAMES_LIFE)
+        commands.xlen(self._frames).exists(keys.tracking(self._camera), keys.watched(self._camera))
+        *trimmed, _, _, length, wanted = commands.execute()
+        self.wants_refresh = bool(wanted)
+        with self._beating:
+            self._sent.append(sent)
+            gone = [self._sent.popleft() for _ in range(len(self._sent) - length)]
+        if trimmed and trimmed[0]:
+            shed = sum(entry.is_frame for entry in gone[-trimmed[0] :])
+            FRAMES_DROPPED.labels(self._camera, "backlog").inc(shed)
+
+    def _entries_to_keep(self, new: _Sent) -> int | None:
+        """How many of the newest entries are within the bounds of age and bytes; None if all are."""
+        size = new.size
+        with self._beating:
+            for count, sent in enumerate(reversed(self._sent)):
+                size += sent.size
+                if size > self._max_bytes or new.at - sent.at > BACKLOG_SECONDS:
+                    return count
+        return None
+
+    @reaching_redis()
+    def _drain(self) -> None:
+        self._bus.xadd(self._frames, {"flush": ""})
+        waited = 0
+        while self._bus.xlen(self._frames) and not self._stop.is_set():
+            waited += self._bus.blpop([keys.drained(self._camera)], RETRY_SECONDS) is None
+            if waited == 10 / RETRY_SECONDS:
+                log.info("%s waits for `portico align` and `portico recognize` to catch up", self._camera)
+        self._beat()  # which notices if the stream is empty because Redis is
+        with self._beating:
+            self._sent.clear()
+
+    def _await_zones(self) -> None:
+        deadline = time.monotonic() + _ZONE_PATIENCE
+        while self._zones is None and not self._stop.wait(RETRY_SECONDS / 5):
+            if time.monotonic() > deadline:
+                log.warning("no recognition worker runs, so %s starts with its settings' zone", self._camera)
+                return
+            patiently(self._beat, self._stop)
+
+    def _keep_beating(self) -> None:
+        while not self._closed.wait(self._lease / 4):
+            self._try_beat()
+
+    def _try_beat(self) -> None:
+        try:
+            self._beat()
+        except PorticoError as error:
+            self._holding = False
+            if self._paced:  # a file says so itself, when it has to wait
+                self._absence.note(error)
+
+    @reaching_redis()
+    def _beat(self) -> None:
+        with self._beating:
+            reply = self._script(
+                [
+                    keys.capturer(self._camera),
+                    keys.STATES,
+                    keys.FEEDS,
+                    keys.REPORTS,
+                    self._frames,
+                    keys.ZONES,
+                ],
+                [
+                    *(self._me, self._camera, int(self._lease * 1000), keys.FRAMES_LIFE, keys.STATE_LIFE),
+                    *map(pack, (replace(self._state, heard_at=time.time()), *self._unreported)),
+                ],
+            )
+            self._holding = reply is not None
+            if reply is None:
+                raise UnavailableError(f"another capture worker has a camera named {self._camera}")
+            unknown, zones = reply
+            if unknown and self._registered:
+                count_lost("frames", sum(sent.is_frame for sent in self._sent), "Redis came back empty")
+                self._sent.clear()
+            self._registered = True
+            self._unreported.clear()
+            if zones is not None:
+                self._zones = unpack(zones, dict[str, Zone])

@@ -1,0 +1,44 @@
+"""Serving Prometheus metrics, and those that several stages share. No label holds a person."""
+
+import logging
+
+from prometheus_client import REGISTRY, Counter, Histogram, disable_created_metrics, start_http_server
+from prometheus_client.registry import Collector
+
+from portico.errors import SettingsError
+
+log = logging.getLogger(__name__)
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+# With edges at the 250 ms that naming aims for, and the 2 s that lag stays under.
+LATENCY_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60)
+
+FRAMES_DROPPED = Counter(
+    "portico_frames_dropped_total", "Frames shed or lost on their way to alignment.", ["camera", "reason"]
+)
+STAGE_SECONDS = Histogram(
+    "portico_stage_seconds",
+    "Time that a stage spent on one message.",
+    ["stage"],
+    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1),
+)
+_LOST = Counter("portico_lost_total", "Work in flight that a failure destroyed.", ["what"])
+for _what in ("frames", "tracks", "track_messages"):
+    _LOST.labels(_what)
+
+
+def count_lost(what: str, count: int, cause: str) -> None:
+    if count > 0:
+        _LOST.labels(what).inc(count)
+        log.warning("lost up to %d %s: %s", count, what.replace("_", " "), cause)
+
+
+def serve_metrics(address: str | None, collector: Collector = REGISTRY) -> None:
+    """Answer at HOST:PORT for as long as the process lives. With no address, no port is opened."""
+    if address is None:
+        return
+    host, _, port = address.rpartition(":")
+    try:
+        start_http_server(int(port), host.strip("[]"), collector)
+    except (OSError, OverflowError) as error:
+        raise SettingsError(f"cannot serve metrics at {address}: {error}") from error

@@ -1,0 +1,56 @@
+"""What every long-running process needs: a way to be stopped, and patience with what it depends on."""
+
+import logging
+import signal
+import time
+from collections.abc import Callable
+from threading import Event
+from typing import TypeVar
+
+from portico.errors import PorticoError, UnavailableError
+
+T = TypeVar("T")
+RETRY_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def stop_signal() -> Event:
+    """An event that SIGTERM and Ctrl-C set. Call it from the main thread."""
+    stop = Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+class Absence:
+    """Logs one line when something goes away and one when it is back, however often it is tried."""
+
+    def __init__(self) -> None:
+        self._since: float | None = None
+
+    def note(self, error: PorticoError) -> None:
+        if self._since is None:
+            self._since = time.monotonic()
+            log.warning("%s; waiting", error)
+
+    def end(self) -> None:
+        if self._since is not None:
+            log.info("carrying on after %.0f s", time.monotonic() - self._since)
+            self._since = None
+
+
+def patiently(action: Callable[[], T], stop: Event) -> T:
+    """Try `action` until Redis or the database is there. Once `stop` is set, a failure is raised."""
+    absence = Absence()
+    while True:
+        try:
+            result = action()
+        except UnavailableError as error:
+            if stop.is_set():
+                raise
+            absence.note(error)
+            stop.wait(RETRY_SECONDS)
+        else:
+            absence.end()
+            return result

@@ -1,0 +1,55 @@
+import subprocess
+from urllib.parse import quote
+
+import redis
+
+from tests.support import needs
+from tests.support.waiting import until
+
+
+class RedisServer:
+    """It keeps its port when it is stopped and started, and comes back empty."""
+
+    def __init__(self, folder, program="redis-server", password=None, tls=False):
+        port = needs.free_port()
+        self._command = [needs.program(program), "--bind", "127.0.0.1", "--save", "", "--dir", folder]
+        self.url = (
+            f"redis{'s' * tls}://{f':{quote(password, safe=str())}@' if password else ''}127.0.0.1:{port}"
+        )
+        if password:
+            self._command += ["--requirepass", password]
+        if tls:
+            certificate, key = _certify(folder)
+            self._command += ["--port", "0", "--tls-port", str(port), "--tls-auth-clients", "no"]
+            self._command += ["--tls-cert-file", certificate, "--tls-key-file", key]
+            self.url += f"?ssl_ca_certs={certificate}"
+        else:
+            self._command += ["--port", str(port)]
+        self.client = redis.Redis.from_url(self.url, protocol=2)
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
+        until(self._answers)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def close(self):
+        self.client.close()
+        self.stop()
+
+    def _answers(self):
+        assert self.process.poll() is None, "the server did not start"
+        try:
+            return self.client.ping()
+        except redis.ConnectionError:
+            return False
+
+
+def _certify(folder):
+    certificate, key = folder / "certificate.pem", folder / "key.pem"
+    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=127.0.0.1"
+    options = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([needs.program("openssl"), *request.split(), *options], check=True, capture_output=True)
+    return certificate, key
