@@ -21,6 +21,7 @@ COMMANDS = {
     "models": "Download the neural engine's models.",
     "enroll": "Enrol people from their photos.",
     "people": "List the enrolled people.",
+    "edit": "Rename or deactivate a person, or change their details.",
     "identify": "Recognise the main face of each photo.",
     "run": "Run the whole pipeline on cameras or recordings.",
     "passages": "List the stored passages.",

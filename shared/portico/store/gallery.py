@@ -23,7 +23,7 @@ class Changes:
 
 class Member(NamedTuple):
     person_id: str
-    strictness: float
+    threshold: float | None
     active_until: datetime | None  # its passing is no change, so a worker has to watch the clock
 
 
@@ -50,7 +50,7 @@ class Gallery:
 
     def members(self, person_ids: Collection[str] | None = None) -> list[Member]:
         """The people who may be recognised now."""
-        query = select(people.c.id, people.c.strictness, people.c.active_until)
+        query = select(people.c.id, people.c.threshold, people.c.active_until)
         return [Member(*row) for row in self._stream(query, person_ids)]
 
     def templates(

@@ -31,7 +31,7 @@ class Person:
     consent: str
     active: bool  # an inactive person is not recognised, and keeps their history
     active_until: datetime | None
-    strictness: float  # how far this person's threshold is raised; 0 for not at all
+    threshold: float | None  # the least score that names them; it can only raise the common one
     created_at: datetime
     photo_id: str | None  # the first of their photos
     photo_count: int
@@ -43,10 +43,10 @@ class Details(TypedDict, total=False):
     consent: str
     active: bool
     active_until: datetime | None
-    strictness: float
+    threshold: float | None
 
 
-DEFAULTS = Details(external_id=None, consent="", active=True, active_until=None, strictness=0)
+DEFAULTS = Details(external_id=None, consent="", active=True, active_until=None, threshold=None)
 _theirs = photos.c.person_id == people.c.id
 _PEOPLE = select(
     people,
@@ -178,6 +178,6 @@ def _cleaned(name: str | None, details: Details) -> dict[str, Any]:
         values["external_id"] = clean_name(external_id, "external id") if external_id.strip() else None
     if "consent" in details:
         values["consent"] = clean_note(details["consent"], "consent note")
-    if not 0 <= details.get("strictness", 0) < math.inf:
-        raise InputError("strictness must be a number of 0 or more")
+    if not math.isfinite(details.get("threshold") or 0):
+        raise InputError("a threshold must be a finite number")
     return values

@@ -71,7 +71,7 @@ people = Table(
     _required("consent", Text),
     _required("active", Boolean),
     Column("active_until", Time),
-    _required("strictness", Double),
+    Column("threshold", Double),
     _required("created_at", Time),
     Index("people_by_name", "folded_name", "id"),
 )

@@ -34,7 +34,7 @@ def upgrade() -> None:
         required("consent", Text),
         required("active", Boolean),
         Column("active_until", BigInteger),
-        required("strictness", Double),
+        Column("threshold", Double),
         required("created_at", BigInteger),
     )
     op.create_index("people_by_name", "people", ["folded_name", "id"])
