@@ -1,29 +1,42 @@
 """Whose photos a folder holds."""
 
 import logging
-import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-from portico.enrolment.photos import find_photos, is_clutter
+from portico.enrolment.photos import find_photos, is_clutter, is_photo
+from portico.errors import InputError
+from portico.store.values import normalised
 
 log = logging.getLogger(__name__)
 
 
-def tidy(text: str) -> str:
-    """One spelling for what looks the same: macOS decomposes accents, and people leave stray spaces."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
-
-
-def people_in(folder: Path) -> dict[str, list[Path]]:
+def people_in(*paths: Path) -> dict[str, list[Path]]:
     """A subfolder is one person, with photos at any depth. A photo outside them is named after its person."""
-    people: dict[str, list[Path]] = {}
-    for photo in find_photos(folder):
-        first, *deeper = photo.relative_to(folder).parts
-        people.setdefault(tidy(first if deeper else photo.stem), []).append(photo)
-    for entry in folder.iterdir():
-        if entry.is_dir() and not is_clutter(entry.name):
-            if entry.is_symlink() and (photos := find_photos(entry)):
-                people.setdefault(tidy(entry.name), []).extend(photos)
-            if tidy(entry.name) not in people:
-                log.warning("%s holds no photos", entry)
-    return people
+    people: dict[str, list[Path]] = defaultdict(list)
+    for entry in (entry for path in paths for entry in _entries(path)):
+        if not entry.is_dir():
+            people[normalised(entry.stem)].append(entry)
+        elif photos := find_photos(entry):
+            people[normalised(entry.name)] += photos
+        else:
+            log.warning("%s holds no photos", entry)
+    return dict(people)
+
+
+def _entries(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if not path.is_dir():
+        return [path]
+    return sorted(
+        entry
+        for entry in path.iterdir()
+        if is_photo(entry) or (entry.is_dir() and not is_clutter(entry.name))
+    )
+
+
+def photos_in(paths: Iterable[Path]) -> list[Path]:
+    """A file that is named counts as a photo, whatever it is called."""
+    return [photo for path in paths for photo in (find_photos(path) if path.is_dir() else [path])]

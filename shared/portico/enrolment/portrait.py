@@ -1,15 +1,17 @@
 """The main face of a photo, and the small picture of it that is stored."""
 
-import io
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from portico.enrolment.photos import decode_photo
 from portico.errors import InputError
+from portico.vision.engine import Engine
 from portico.vision.face import EYE_DISTANCE, Face, Location, Picture, cut_face
 from portico.vision.finder import Finder
+from portico.vision.geometry import Points
+from portico.vision.naming.evidence import Evidence, gather_evidence
 
 _CLEAR_LEAD = 1.2  # faces side by side at one distance differ in width by up to a sixth
 _MIN_WIDTH = 20  # pixels; the cascade's smallest face
@@ -31,6 +33,15 @@ def main_face(photo: Picture, finder: Finder, *, must_be_clear: bool = False) ->
     return faces[0]
 
 
+def photo_evidence(photo: Picture, engine: Engine) -> list[Evidence]:
+    """What a gallery decides on: the main face, described, or nothing if there is none."""
+    try:
+        face = cut_face(photo, main_face(photo, engine.finder))
+    except InputError:
+        return []
+    return [gather_evidence(engine.describer, [face])]
+
+
 def _prominence(face: Location, photo: Picture) -> float:
     """The face's width, counted in full at the photo's centre and by half at its edge."""
     height, width = photo.shape[:2]
@@ -39,8 +50,8 @@ def _prominence(face: Location, photo: Picture) -> float:
     return box.width * (1 - min(off_centre, 1) / 2)
 
 
-def make_portrait(photo: Picture, face: Location) -> bytes:
-    """A JPEG of the head. Its only metadata is a comment with the landmarks, for any engine to start from."""
+def make_portrait(photo: Picture, face: Location) -> tuple[bytes, Points]:
+    """A JPEG of the head alone, with no metadata, and where the landmarks lie in it."""
     centre, reach = face.box.centre, _MARGIN * face.box.height
     left, top = max(round(centre.real - reach), 0), max(round(centre.imag - reach), 0)
     head = photo[top : round(centre.imag + reach), left : round(centre.real + reach)]
@@ -48,14 +59,13 @@ def make_portrait(photo: Picture, face: Location) -> bytes:
     if (scale := _KEPT_EYE_DISTANCE / (face.face_to_frame.scale * EYE_DISTANCE)) < 1:
         head = cv2.resize(head, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         landmarks = (landmarks + 0.5 + 0.5j) * scale - 0.5 - 0.5j
-    comment = " ".join(f"{point:.2f}" for point in landmarks)
-    jpeg = io.BytesIO()
-    Image.fromarray(head if head.ndim == 2 else head[..., ::-1]).save(
-        jpeg, "JPEG", quality=95, comment=comment
-    )
-    return jpeg.getvalue()
+    return as_jpeg(head), landmarks
 
 
-def face_of(portrait: bytes) -> Face:
-    comment = Image.open(io.BytesIO(portrait)).info["comment"].decode()
-    return cut_face(decode_photo(portrait), Location(np.array([complex(point) for point in comment.split()])))
+def as_jpeg(picture: Picture) -> bytes:
+    return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 95))[1].tobytes()
+
+
+def face_of(portrait: bytes, landmarks: Iterable[complex]) -> Face:
+    """Every template is made from this, so a rebuilt one equals the first."""
+    return cut_face(decode_photo(portrait), Location(np.array(list(landmarks))))

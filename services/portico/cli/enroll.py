@@ -1,0 +1,149 @@
+"""`portico enroll`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from portico.cli import output
+from portico.engines import load_engine
+from portico.enrolment.applicants import Applicant, Enrolment, Offer
+from portico.enrolment.enroller import NO_USABLE_PHOTO, Enroller
+from portico.enrolment.folders import people_in, photos_in
+from portico.enrolment.gallery import LiveGallery
+from portico.enrolment.matching import RosterMatcher, by_external_id, by_name
+from portico.enrolment.passages import passage_photo
+from portico.enrolment.roster import read_roster
+from portico.errors import InputError, SettingsError
+from portico.settings import load_settings
+from portico.store import Store, open_store
+from portico.store.audit import local_user
+from portico.store.people import Details
+
+_COLUMNS = {
+    "name": lambda record: record["name"],
+    "external id": lambda record: record["external_id"],
+    "result": lambda record: record["result"],
+    "photos added": lambda record: sum(photo["outcome"] == "added" for photo in record["photos"]),
+}
+
+
+def enroll(
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="FOLDER_OR_PHOTO...")] = None,
+    name: Annotated[str | None, typer.Option(help="All the photos are of this one person.")] = None,
+    external_id: Annotated[
+        str | None, typer.Option(help="With --name: their id in your own records.")
+    ] = None,
+    passage: Annotated[str | None, typer.Option(help="With --name: use the face of this passage.")] = None,
+    roster: Annotated[Path | None, typer.Option(help="A CSV staff list with ids and names.")] = None,
+    consent: Annotated[str | None, typer.Option(help="A note of how consent was given.")] = None,
+    revive: Annotated[bool, typer.Option("--revive", help="Allow the ids of erased people.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Give the results, but store nothing.")] = False,
+) -> None:
+    """Enrol people from a folder with a subfolder for each, or with one photo each, named after them."""
+    if not (paths or roster or passage):
+        raise SettingsError("give a folder of photos, or --name NAME and photos")
+    if name is None and (external_id or passage):
+        raise SettingsError("--external-id and --passage need --name")
+    if name is not None and roster:
+        raise SettingsError("give --name or --roster, not both")
+    settings, paths = load_settings(), paths or []
+    details = Details(consent=consent) if consent else Details()
+    with open_store(settings) as store:
+        rows: list[int] = []
+        if name is not None:
+            applicants = [_one_person(store, name, external_id, paths, passage, details, revive)]
+        elif roster:
+            rows, applicants = _from_roster(store, roster, paths, details, revive)
+        else:
+            people = people_in(*paths).items()
+            applicants = [by_name(store, who, list(map(Offer.of, photos)), details) for who, photos in people]
+        if not applicants:
+            raise InputError(f"{roster} lists nobody" if roster else f"{paths[0]} holds no photos")
+        enroller = Enroller(
+            LiveGallery(store, load_engine(settings), settings), local_user(), dry_run=dry_run
+        )
+        enrolments = list(output.progress(enroller.enrol_all(applicants), "Enrolling", len(applicants)))
+    places = rows or [None] * len(applicants)
+    _report([_record(*each, dry_run) for each in zip(places, applicants, enrolments, strict=True)], dry_run)
+
+
+def _one_person(
+    store: Store,
+    name: str,
+    external_id: str | None,
+    paths: list[Path],
+    passage: str | None,
+    details: Details,
+    revive: bool,
+) -> Applicant:
+    photos = [Offer.of(photo) for photo in photos_in(paths)]
+    if passage:
+        photos.append(passage_photo(store, passage))
+    if external_id:
+        return by_external_id(store, name, photos, details | Details(external_id=external_id), revive)
+    return by_name(store, name, photos, details)
+
+
+def _from_roster(
+    store: Store, roster: Path, paths: list[Path], details: Details, revive: bool
+) -> tuple[list[int], list[Applicant]]:
+    rows, folders = read_roster(roster), people_in(*paths)
+    matcher = RosterMatcher(store, rows, folders, revive)
+    applicants = [matcher.applicant(replace(row, details=details | row.details)) for row in rows]
+    used = {offer.source for applicant in applicants for offer in applicant.photos}
+    for owner, photos in folders.items():
+        if used.isdisjoint(photos):
+            output.say(f"Left out: the photos of {owner}, which no accepted row claims")
+    return [row.number for row in rows], applicants
+
+
+def _record(row: int | None, applicant: Applicant, enrolment: Enrolment, dry_run: bool) -> output.Record:
+    person = enrolment.person
+    return {
+        **({"row": row} if row else {}),
+        "id": applicant.person_id if dry_run or not person else person.id,
+        "external_id": person.external_id if person else applicant.details.get("external_id"),
+        "name": person.name if person else applicant.name,
+        "result": enrolment.outcome,
+        "reason": enrolment.reason,
+        "photo_count": person.photo_count if person else None,
+        "photos": [
+            {key: value for key, value in asdict(photo).items() if key != "photo_id"}
+            for photo in enrolment.photos
+        ],
+    }
+
+
+def _report(records: list[output.Record], dry_run: bool) -> None:
+    output.show(records, _COLUMNS)
+    counts = Counter(record["result"] for record in records)
+    summary = ", ".join(f"{count} {result}" for result, count in counts.items())
+    output.say(f"Dry run, so nothing was stored: {summary}" if dry_run else f"People: {summary}")
+    refusals = [line for record in records for line in _refusals(record)]
+    for line in [*(line for record in records for line in _warnings(record)), *refusals]:
+        output.say(line)
+    if refusals:
+        raise typer.Exit(1)
+
+
+def _who(record: output.Record) -> str:
+    return f"row {record['row']}, {record['name']}".rstrip(", ") if "row" in record else record["name"]
+
+
+def _warnings(record: output.Record) -> Iterator[str]:
+    if record["photo_count"] == 0:
+        yield f"Warning: {_who(record)} has no photo, and will not be recognised"
+    for photo in record["photos"]:
+        if other := photo["resembles"]:
+            yield f"Warning: {photo['file']} looks like {other['person']} ({other['person_id']}), who is also enrolled"
+
+
+def _refusals(record: output.Record) -> list[str]:
+    lines = [f"Refused: {photo['file']} {photo['reason']}" for photo in record["photos"] if photo["reason"]]
+    if record["reason"] and not (lines and record["reason"] == NO_USABLE_PHOTO):
+        lines.append(f"Refused: {_who(record)}: {record['reason']}")
+    return lines

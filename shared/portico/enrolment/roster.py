@@ -1,0 +1,153 @@
+"""Reading a staff list as spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from pathlib import Path
+
+from portico.errors import InputError
+from portico.store.people import Details
+from portico.store.values import normalised
+from portico.text import read_text
+
+MAX_BYTES = 20_000_000  # 100,000 people take half of this
+_MOST_TITLE_ROWS = 30
+# Matched against a heading's letters in lower case. Where several columns fit, the earlier pattern wins.
+_HEADINGS = {
+    "id": ("externalid", "(employee|staff|personnel|person|student|member|badge)(id|number|no)", "id"),
+    "name": ("(full|display|employee|staff|person|student|member)name", "name"),
+    "first name": ("firstname|givenname|forename",),
+    "last name": ("lastname|familyname|surname",),
+    "photo": ("(photo|picture|image)(file|filename|path)?", "file(name)?"),
+    "consent": ("consent(note)?",),
+    "active": ("active",),
+    "end date": ("enddate|activeuntil|lastday",),
+}
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y")
+_YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int  # as a spreadsheet counts
+    external_id: str
+    name: str
+    photo: str = ""
+    details: Details = field(default_factory=Details)
+    problem: str | None = None
+
+
+def read_roster(file: Path) -> list[Row]:
+    try:
+        columns, lines = _table(read_text(file, MAX_BYTES))
+        cells = ((number, _named(line, columns)) for number, line in lines)
+        rows = [_row(number, named) for number, named in cells if any(named.values())]
+    except (InputError, csv.Error) as error:
+        cause = error if isinstance(error, InputError) else f"is not valid CSV: {error}"
+        raise InputError(f"{file} {cause}") from error
+    return _without_repeats(rows)
+
+
+def _table(text: str) -> tuple[dict[str, int], Iterator[tuple[int, list[str]]]]:
+    """The header tells which separator is in use, and where the title rows end."""
+    for separator in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+        )
+        lines = enumerate(reader, 1)
+        with suppress(csv.Error):
+            for _, header in islice(lines, _MOST_TITLE_ROWS):
+                columns = _columns(header)
+                if "id" in columns and ("name" in columns or {"first name", "last name"} <= columns.keys()):
+                    return columns, _checked(lines, header, columns)
+    raise InputError("needs a header row with the columns id and name (or first name and last name)")
+
+
+def _columns(header: list[str]) -> dict[str, int]:
+    words = [re.sub(r"[\W_]", "", heading).lower() for heading in header]
+    columns = {}
+    for column, patterns in _HEADINGS.items():
+        for pattern in reversed(patterns):
+            if fits := [place for place, word in enumerate(words) if re.fullmatch(pattern, word)]:
+                if len(fits) > 1:
+                    raise InputError(
+                        f"has {len(fits)} columns that could be the {column}; rename all but one"
+                    )
+                columns[column] = fits[0]
+    return columns
+
+
+def _checked(
+    lines: Iterator[tuple[int, list[str]]], header: list[str], columns: dict[str, int]
+) -> Iterator[tuple[int, list[str]]]:
+    for number, line in lines:
+        if "".join(line[len(header) :]).strip():
+            raise InputError(
+                f"has more cells in row {number} than in its header; quote text that holds commas"
+            )
+        if line != header:
+            yield number, line
+
+
+def _named(line: list[str], columns: dict[str, int]) -> dict[str, str]:
+    return {column: normalised(line[place]) if place < len(line) else "" for column, place in columns.items()}
+
+
+def _row(number: int, cells: dict[str, str]) -> Row:
+    # ="00417" and '00417 are how people keep leading zeros in a spreadsheet.
+    external_id = re.sub(r"""^="(.*)"$|^'(\d+)$""", r"\1\2", cells["id"])
+    name = normalised(f"{cells.get('first name', '')} {cells.get('name') or cells.get('last name', '')}")
+    if cells.get("name") and "last name" in cells:
+        name = cells["name"]
+    row = Row(number, external_id, name, cells.get("photo", ""))
+    try:
+        if not external_id or not name:
+            raise InputError(f"the {'name' if external_id else 'id'} is missing")
+        if re.fullmatch(r"\d([.,]\d+)?E\+\d+", external_id):
+            raise InputError(f"a spreadsheet shortened the id to {external_id}; format that column as text")
+        return replace(row, details=_details(cells))
+    except InputError as error:
+        return replace(row, problem=str(error))
+
+
+def _details(cells: dict[str, str]) -> Details:
+    details = Details()
+    if consent := cells.get("consent"):
+        details["consent"] = consent
+    if active := cells.get("active", "").lower():
+        if active not in _YES + _NO:
+            raise InputError(f"active is {cells['active']}; write yes or no")
+        details["active"] = active in _YES
+    if "end date" in cells:
+        details["active_until"] = _end_of(cells["end date"]) if cells["end date"] else None
+    return details
+
+
+def _end_of(day: str) -> datetime:
+    readings = set()
+    for layout in _DATES:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(re.sub(r"[ T]0?0:00(:00)?$", "", day), layout).replace(tzinfo=UTC))
+    if len(readings) != 1:
+        fault = "can be read in two ways" if readings else "is not a date"
+        raise InputError(f"the end date {day} {fault}; write it as 2027-12-31")
+    return readings.pop() + timedelta(days=1, seconds=-1)
+
+
+def _without_repeats(rows: list[Row]) -> list[Row]:
+    """A row that is given twice counts once. Rows that give one id to different people are all refused."""
+    by_id: dict[str, dict[tuple[str, ...], Row]] = defaultdict(dict)
+    for row in rows:
+        by_id[row.external_id or f"\0{row.number}"].setdefault((row.name, row.photo, repr(row.details)), row)
+    kept = []
+    for versions in by_id.values():
+        numbers = ", ".join(str(row.number) for row in islice(versions.values(), 5))
+        clash = f"rows {numbers} have the same id, and differ" if len(versions) > 1 else None
+        kept += [replace(row, problem=row.problem or clash) for row in versions.values()]
+    return sorted(kept, key=lambda row: row.number)
