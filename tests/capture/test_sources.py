@@ -63,21 +63,25 @@ def test_the_settings_supply_sources_and_apply_by_name():
 
 @pytest.mark.parametrize(
     "argument",
-    ["rtsp://u:se@cret@cam.test/a", "http://cam.test/v?pwd=secret", "rtsp://cam.test/user=u&password=secret"],
+    [
+        "rtsp://u:hun@ter2@cam.test/a",
+        "http://cam.test/v?pwd=hunter2",
+        "rtsp://cam.test/user=u&password=hunter2",
+    ],
 )
 def test_no_password_shows_wherever_the_url_holds_it(argument):
     (source,) = parse(door={"source": argument})
-    assert "cret" not in f"{source.shown} {source!r} {parse(argument)[0].name}"
+    assert "ter2" not in f"{source.shown} {source!r} {parse(argument)[0].name}"
 
 
 @pytest.mark.parametrize(
     "argument",
-    ["u:secret@cam.test/a", "rtps://u:secret@cam.test", "rtsp:/u:secret@cam.test", "rtsp://u:secret"],
+    ["u:hunter2@cam.test/a", "rtps://u:hunter2@cam.test", "rtsp:/u:hunter2@cam.test", "rtsp://u:hunter2"],
 )
 def test_a_mistyped_url_is_refused_without_being_repeated(argument):
     with pytest.raises(SettingsError, match="looks like rtsp://") as caught:
         parse(argument)
-    assert "secret" not in str(caught.value)
+    assert "ter2" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

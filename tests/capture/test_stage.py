@@ -137,12 +137,11 @@ def test_a_newly_drawn_zone_takes_effect_and_travels_with_the_frames():
     assert stage.process(shot(2, with_face(room(), 0))) is None
 
 
-def test_a_file_is_refreshed_while_somebody_stands_there_whatever_is_wanted():
+def test_a_file_is_refreshed_while_somebody_stands_there():
     pictures = [room()] * 5 + [with_face(room(), 100)] * 75 + [room()] * 40
-    for wanted in (False, True):
-        refreshed = [frame.at for frame in frames(capture(pictures, wanted=wanted)) if not frame.changed]
-        assert np.diff(refreshed) == pytest.approx(1, abs=0.1)
-        assert refreshed[0] < 2 and 9.5 < refreshed[-1] < 80 / 7.5
+    refreshed = [frame.at for frame in frames(capture(pictures)) if not frame.changed]
+    assert np.diff(refreshed) == pytest.approx(1, abs=0.1)
+    assert refreshed[0] < 2 and 9.5 < refreshed[-1] < 80 / 7.5
 
 
 def test_a_camera_is_refreshed_only_while_that_is_wanted():

@@ -9,7 +9,7 @@ import numpy as np
 from portico.samples import photos
 
 WIDTH, HEIGHT = 320, 240
-_FAST = {
+FAST = {
     "libx264": {"preset": "ultrafast", "tune": "zerolatency", "crf": "18"},
     "libx265": {"preset": "ultrafast", "tune": "zerolatency", "x265-params": "log-level=none:pools=none"},
 }
@@ -40,7 +40,7 @@ def video_frame(picture):
 
 
 def add_video(container, shape, rate=15, codec="libx264", pixels="yuv420p", **options):
-    stream = container.add_stream(codec, rate, options=_FAST.get(codec, {}) | {"g": "15"} | options)
+    stream = container.add_stream(codec, rate, options=FAST.get(codec, {}) | {"g": "15"} | options)
     stream.height, stream.width, stream.pix_fmt, stream.thread_count = *shape[:2], pixels, 1
     return stream
 

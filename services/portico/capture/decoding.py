@@ -1,4 +1,4 @@
-"""FFmpeg, through PyAV. Its log stays off and its errors are never printed whole: both can hold a password."""
+"""FFmpeg, through PyAV. Its log stays off and its errors are not printed whole: both hold passwords."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""One connection to a camera. A thread drains it, so that a backlog is seen here and not hidden in a socket."""
+"""One connection to a camera. A thread drains it, so that no backlog hides in a socket."""
 
 import queue
 import sys

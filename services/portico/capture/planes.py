@@ -23,6 +23,7 @@ class Planes:
         self._turns = round((rotation - frame.rotation) / 90) % 4  # FFmpeg counts anticlockwise
         # Some recorders store pixels that are twice as wide as tall.
         width, height = round(frame.width * min(max(pixel_shape, 0.25), 4)), frame.height
+        self.source_size = (height, width) if self._turns % 2 else (width, height)
         self.reduction = math.ceil(max(width, height) / longest_side)
         self._size = (max(width // self.reduction & ~1, 2), max(height // self.reduction & ~1, 2))
         self._used = (self._size[0] * self.reduction / max(width, 1), self._size[1] * self.reduction / height)
@@ -39,7 +40,7 @@ class Planes:
         )
 
     def thumbnail(self, cells: int) -> Picture:
-        """Luma in `cells` cells along the longer side. Each is the mean of 36 pixels; the rest are not read."""
+        """Luma in `cells` cells along the longer side. Only 36 pixels of each cell are read."""
         width, height = (max(round(side * cells / max(self._size)), 1) for side in self._size)
         samples = cv2.resize(self._plane(0), (3 * width, 3 * height), interpolation=cv2.INTER_LINEAR)
         return self._shrunk(cast(Picture, samples), width, height)

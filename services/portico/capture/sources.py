@@ -17,7 +17,7 @@ from portico.settings.cameras import MAX_CAMERAS, NAME_PATTERN, Camera
 Kind = Literal["file", "folder", "rtsp", "http", "device"]
 
 _KINDS: dict[str, Kind] = {"rtsp": "rtsp", "rtsps": "rtsp", "http": "http", "https": "http"}
-# The login reaches to the last @, so that a password may hold @ # % / : as typed; but not into a query's values.
+# The login reaches to the last @ before a query, so that a password may hold @ # % / : as typed.
 _URL = re.compile(
     r"(?P<scheme>[A-Za-z][\w+]*)://"
     r"(?:(?P<login>[^/:]*(?::(?:(?!/[^?]*\?\w+=).)*)?)@)?"
@@ -36,6 +36,10 @@ class Source:
     @property
     def live(self) -> bool:
         return self.kind not in ("file", "folder")
+
+    @property
+    def origin(self) -> Literal["live", "file"]:
+        return "live" if self.live else "file"
 
     @property
     def shown(self) -> str:

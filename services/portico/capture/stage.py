@@ -26,17 +26,18 @@ class CaptureStage:
         self.name, self.camera, self.watch, self.source = name, camera, watch, source
         self.opening = secrets.token_hex(8)
         self.at = 0.0
+        self.size: tuple[int, int] | None = None  # of the source, upright
         self._analysed_at = self._frame_at = self._message_at = self._asked_at = -math.inf
         self._gate: Gate | None = None
         self._gated: object = None  # what the gate was made for
 
     def process(self, shot: Shot, wanted: bool = False) -> Frame | Tick | None:
-        """`wanted`: a track is open or a preview is watched. A file ignores it, so that timing cannot matter."""
+        """`wanted`: a track is open or a preview is watched. Give it only for a source paced like a camera."""
         frame = shot.decode() if self._is_due(shot.at) else None
         if frame is None:
             return None
         planes = Planes(frame, shot.pixel_shape, self.camera.rotation, self.camera.longest_side)
-        changed = self._changes(planes)
+        self.size, changed = planes.source_size, self._changes(planes)
         if changed or self.watch.every_frame or self._needs_refresh(wanted):
             self._frame_at = self._message_at = self.at
             return Frame(
@@ -86,9 +87,9 @@ class CaptureStage:
     def _needs_refresh(self, wanted: bool) -> bool:
         if self._gate is None or self.at - max(self._frame_at, self._asked_at) < _REFRESH_EVERY - 0.1:
             return False
-        if self.source == "live":
+        if wanted or self.source == "live":
             return wanted
-        # A file runs ahead of alignment, so it cannot ask which tracks are open.
+        # A file runs ahead of alignment and must give the same each time, so it goes by the picture alone.
         self._asked_at = self.at
         return self._gate.occupied(self.at)
 

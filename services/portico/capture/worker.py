@@ -1,0 +1,174 @@
+"""The capture worker: one thread for each source, from its shots to its stream."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace as replace_shot
+from threading import Event
+
+from msgspec.structs import replace
+from prometheus_client import Counter, Gauge
+
+from portico.bus.connection import connect
+from portico.bus.feed import Feed
+from portico.bus.messages import Frame, Watch
+from portico.capture.live import MAX_LAG, Connection
+from portico.capture.recordings import open_recording
+from portico.capture.shots import Shot
+from portico.capture.sources import Source
+from portico.capture.stage import CaptureStage, watch_of
+from portico.errors import PorticoError
+from portico.metrics import FRAMES_DROPPED, STAGE_SECONDS
+from portico.settings import Settings
+
+_FIRST_RETRY, _LAST_RETRY = 0.5, 10  # seconds; the wait doubles from one to the other
+_REPORT_EVERY = 5  # seconds over which the frame rate is measured
+
+_FRAMES = Counter("portico_frames_total", "Frames read from a source.", ["camera"])
+_SKIPPED = Counter("portico_frames_skipped_total", "Frames left out by the rate or the gate.", ["camera"])
+_UP = Gauge("portico_camera_up", "1 while a live camera delivers pictures.", ["camera"])
+
+log = logging.getLogger(__name__)
+
+
+def capture(
+    sources: Sequence[Source],
+    settings: Settings,
+    stop: Event,
+    *,
+    realtime: bool = False,
+    start_time: float | None = None,
+    every_frame: bool = False,
+    detail: bool = False,
+) -> bool:
+    """Returns once the files have ended and the cameras were stopped: False if a source failed."""
+
+    def run(source: Source) -> bool:
+        watch, paced = (
+            watch_of(source.camera, every_frame=every_frame, detail=detail),
+            source.live or realtime,
+        )
+        try:
+            with Feed(
+                bus,
+                source.name,
+                source=source.origin,
+                paced=paced,
+                watch=watch,
+                workers=settings.workers,
+                stop=stop,
+            ) as feed:
+                reader = _Reader(source, watch, feed, paced, stop)
+                reader.follow_camera() if source.live else reader.play_recording(start_time)
+        except PorticoError as error:
+            log.error("%s", error)
+            return False
+        return True
+
+    with connect(settings) as bus, ThreadPoolExecutor(len(sources)) as threads:
+        return all(list(threads.map(run, sources)))
+
+
+class _Reader:
+    def __init__(self, source: Source, watch: Watch, feed: Feed, paced: bool, stop: Event) -> None:
+        self.source, self.watch, self.feed, self.paced, self.stop = source, watch, feed, paced, stop
+        self._read, self._skipped = _FRAMES.labels(source.name), _SKIPPED.labels(source.name)
+        self._shed = FRAMES_DROPPED.labels(source.name, "overload")
+        self._outage: str | None = None  # as last logged
+
+    def play_recording(self, start: float | None) -> None:
+        recording, stage = open_recording(self.source), self._new_stage()
+        shots = recording.shots(time.time() if start is None else start)
+        try:
+            self._pass_on(self._in_real_time(shots) if self.paced else shots, stage)
+        except PorticoError as error:
+            self.feed.send(stage.end(time.time(), str(error)))
+            raise
+        if recording.flaw:
+            log.warning("%s is %s", self.source.shown, recording.flaw)
+        self.feed.send(stage.end(time.time(), "stopped" if self.stop.is_set() else recording.flaw))
+
+    def follow_camera(self) -> None:
+        _UP.labels(self.source.name).set(0)
+        wait = _FIRST_RETRY
+        while not self.stop.is_set():
+            stage, began = self._new_stage(), time.time()
+            reason = self._connect_once(stage)
+            if stage.at:
+                self.feed.send(stage.end(time.time(), reason))
+            if not self.stop.is_set():
+                self._report_down(reason)
+            wait = _FIRST_RETRY if stage.at - began > _LAST_RETRY else wait
+            self.stop.wait(wait)
+            wait = min(2 * wait, _LAST_RETRY)
+
+    def _connect_once(self, stage: CaptureStage) -> str:
+        """Why the connection ended."""
+        try:
+            self._pass_on(Connection(self.source, self.stop, self._count_shed).shots(), stage)
+        except PorticoError as error:
+            return str(error)
+        except (
+            Exception
+        ):  # the boundary: whatever one camera sends, it is tried again and the others carry on
+            log.exception("%s could not be read", self.source.name)
+            return "it could not be read"
+        return "stopped"
+
+    def _new_stage(self) -> CaptureStage:
+        return CaptureStage(self.source.name, self.source.camera, self.watch, self.source.origin)
+
+    def _pass_on(self, shots: Iterator[Shot], stage: CaptureStage) -> None:
+        reported = None
+        for shot in shots:
+            if self.stop.is_set():
+                return
+            if (zone := self.feed.zone) != stage.watch.zone:
+                stage.watch = replace(stage.watch, zone=zone)
+            began = time.perf_counter()
+            message = stage.process(shot, self.paced and self.feed.wants_refresh)
+            self._read.inc()
+            if isinstance(message, Frame):
+                STAGE_SECONDS.labels("capture").observe(time.perf_counter() - began)
+            else:
+                self._skipped.inc()
+            if message is None:
+                continue
+            if stage.size and (reported is None or shot.read_at - reported.read_at >= _REPORT_EVERY):
+                self._report_up(stage.size, reported, shot)
+                reported = shot
+            self.feed.send(message)
+
+    def _in_real_time(self, shots: Iterator[Shot]) -> Iterator[Shot]:
+        offset = None
+        for shot in shots:
+            offset = shot.read_at - shot.at if offset is None else offset
+            due = shot.at + offset
+            if time.time() - due > MAX_LAG:
+                self._count_shed(1)
+            elif self.stop.wait(max(due - time.time(), 0)):
+                return
+            else:
+                yield replace_shot(shot, read_at=due)
+
+    def _count_shed(self, frames: int) -> None:
+        self._read.inc(frames)
+        self._shed.inc(frames)
+
+    def _report_up(self, size: tuple[int, int], earlier: Shot | None, shot: Shot) -> None:
+        rate = earlier and round((shot.index - earlier.index) / max(shot.at - earlier.at, 1e-3), 1)
+        self.feed.report("up", width=size[0], height=size[1], fps=rate)
+        if self.source.live and earlier is None:
+            log.info("%s is up: %s at %d×%d", self.source.name, self.source.shown, *size)
+            _UP.labels(self.source.name).set(1)
+            self._outage = None
+
+    def _report_down(self, reason: str) -> None:
+        self.feed.report("down", reason)
+        _UP.labels(self.source.name).set(0)
+        if reason != self._outage:
+            log.warning(
+                "%s is down, and will be tried again: %s: %s", self.source.name, self.source.shown, reason
+            )
+            self._outage = reason

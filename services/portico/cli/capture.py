@@ -1,0 +1,52 @@
+from typing import Annotated
+
+import typer
+
+from portico.capture.sources import parse_sources
+from portico.cli.records import parse_time
+from portico.settings import load_settings
+
+Sources = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[NAME=]SOURCE...",
+        help="A video file, folder of frames, RTSP or HTTP URL, or device. Default: the settings' cameras.",
+    ),
+]
+Realtime = Annotated[bool, typer.Option("--realtime", help="Play files at the pace of a camera.")]
+StartTime = Annotated[
+    float | None,
+    typer.Option(
+        metavar="TIME",
+        parser=lambda text: parse_time(text).timestamp(),
+        help="When the recording began, such as 2027-01-31T09:30: local time, or UTC with a Z.",
+    ),
+]
+EveryFrame = Annotated[bool, typer.Option("--every-frame", help="Analyse and align every frame.")]
+Detail = Annotated[bool, typer.Option("--detail", help="Add candidates and frames to each passage.")]
+
+
+def capture(
+    sources: Sources = None,
+    realtime: Realtime = False,
+    start_time: StartTime = None,
+    every_frame: EveryFrame = False,
+    detail: Detail = False,
+    metrics: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics.")
+    ] = None,
+) -> None:
+    """Run a capture worker. It exits when its files end, unless it has cameras too."""
+    from portico.capture import worker
+    from portico.capture.clips import check_readable
+    from portico.metrics import serve_metrics
+    from portico.worker import stop_signal
+
+    settings = load_settings(workers={"metrics": metrics} if metrics else None)
+    chosen = parse_sources(sources or [], settings.cameras)
+    for source in chosen:
+        check_readable(source)
+    serve_metrics(settings.workers.metrics)
+    options = {"realtime": realtime, "every_frame": every_frame, "detail": detail}
+    if not worker.capture(chosen, settings, stop_signal(), start_time=start_time, **options):
+        raise typer.Exit(1)

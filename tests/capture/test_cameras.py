@@ -1,0 +1,223 @@
+"""The worker on live cameras that fail in each way, with a real Redis."""
+
+import logging
+import signal
+import threading
+import time
+
+import numpy as np
+import pytest
+from prometheus_client import REGISTRY
+
+from portico.bus import keys
+from portico.bus.cameras import camera_states, mirror_zones, pending_reports
+from portico.bus.messages import End, Frame, FromCapture
+from portico.capture import worker
+from portico.capture.sources import parse_sources
+from portico.capture.stage import CaptureStage
+from portico.packing import unpack
+from portico.settings import Settings
+from portico.settings.cameras import Camera
+from tests.support.videos import coloured, room, walk, write_video
+from tests.support.waiting import until
+
+PASSWORD = "p@ss#w%rd/1:2"
+
+
+class Capturing:
+    def __init__(self, bus, urls, settings):
+        self.bus, self.stop, self.cursors = bus, threading.Event(), {}
+        cameras = {name: Camera(source=url, **settings) for name, url in urls.items()}
+        self.thread = threading.Thread(
+            target=worker.capture, args=[parse_sources([], cameras), Settings(), self.stop]
+        )
+        self.thread.start()
+
+    def next(self, kind=Frame, camera="door", where=lambda _: True, seconds=60):
+        """The next such message after the one returned last."""
+
+        def find():
+            for entry, fields in self.bus.xrange(keys.frames(camera), self.cursors.get(camera, "-")):
+                self.cursors[camera], message = b"(" + entry, unpack(fields[b"live"], FromCapture)
+                if isinstance(message, kind) and where(message):
+                    return message
+            return None
+
+        return until(find, seconds)
+
+    def state(self, status, camera="door"):
+        states = lambda: (s for s in camera_states(self.bus) if (s.camera, s.status) == (camera, status))  # noqa: E731
+        return until(lambda: next(states(), None))
+
+
+@pytest.fixture
+def capturing(bus, rtsp_camera, mjpeg_camera):
+    """`capturing(url, other_name=url, settings={...})`. It stops before the cameras do."""
+    started = []
+
+    def start(door, settings=None, **others):
+        started.append(Capturing(bus, {"door": door, **others}, {"read_timeout": 2} | (settings or {})))
+        return started[-1]
+
+    yield start
+    for capture in started:
+        capture.stop.set()
+        capture.thread.join()
+
+
+@pytest.fixture(params=["rtsp", "mjpeg"])
+def any_camera(request):
+    return request.getfixturevalue(f"{request.param}_camera")
+
+
+def metric(name, **labels):
+    return REGISTRY.get_sample_value(f"portico_{name}", {"camera": "door", **labels}) or 0
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_rtsp_arrives_on_the_hosts_clock_with_its_state(capturing, rtsp_camera, codec):
+    capture = capturing(rtsp_camera(codec=codec).url)
+    frame = capture.next()
+    assert (frame.source, frame.luma.shape) == ("live", (240, 320))
+    assert 0 <= frame.sent_at - frame.at <= 0.26 and abs(time.time() - frame.at) < 30
+    state = capture.state("up")
+    assert (state.width, state.height, metric("camera_up")) == (320, 240, 1)
+
+
+def test_the_frame_rate_is_measured_since_mjpeg_states_none(capturing, mjpeg_camera):
+    capture = capturing(mjpeg_camera().url)
+    assert until(lambda: capture.state("up").fps) == pytest.approx(15, abs=3)
+
+
+def test_night_mode_and_a_new_resolution_need_no_reconnection(capturing, any_camera):
+    camera = any_camera([coloured(picture) for picture in walk()])
+    capture = capturing(camera.url, {"read_timeout": 20})
+    day = capture.next()
+    camera.pictures = walk()
+    night = capture.next(where=lambda frame: frame.chroma is None)
+    camera.pictures = walk(30, 640, 360)
+    larger = capture.next(where=lambda frame: frame.luma.shape == (360, 640))
+    assert day.chroma is not None
+    assert day.opening == night.opening == larger.opening
+
+
+def test_a_jump_in_the_cameras_timestamps_does_not_move_time(capturing, rtsp_camera):
+    camera = rtsp_camera()
+    capture = capturing(camera.url, {"read_timeout": 20})
+    capture.next()
+    camera.jump, jumped_at = 3600, time.time()
+    sent = [capture.next(where=lambda frame: frame.sent_at > jumped_at) for _ in range(6)]
+    assert all(0 <= frame.sent_at - frame.at <= 0.26 for frame in sent)
+    assert (np.diff([frame.at for frame in sent]) > 0).all()
+
+
+def test_a_server_that_dies_is_an_outage_that_ends_when_it_is_back(capturing, rtsp_camera, bus):
+    camera = rtsp_camera()
+    capture = capturing(camera.url, {"read_timeout": 20})
+    before = capture.next()
+    camera.server.stop()
+    assert capture.next(End).opening == before.opening
+    until(lambda: "refused" in capture.state("down").reason and metric("camera_up") == 0)
+    camera.server.start()
+    assert capture.next().opening != before.opening
+    assert [report.status for report in pending_reports(bus).values()] == ["starting", "up", "down", "up"]
+
+
+def test_a_frozen_server_is_noticed_and_leaves_other_cameras_alone(capturing, rtsp_camera, mjpeg_camera):
+    camera = rtsp_camera()
+    capture = capturing(camera.url, hall=mjpeg_camera().url)
+    capture.next()
+    camera.server.process.send_signal(signal.SIGSTOP)
+    end = capture.next(End)
+    assert end.reason == "no picture came in time"
+    capture.next(camera="hall", where=lambda frame: frame.at > end.sent_at + 1)
+    camera.server.process.send_signal(signal.SIGCONT)
+    capture.next()
+
+
+@pytest.mark.parametrize(("fault", "reason"), [("frozen", "no picture"), ("damaged", "damaged data")])
+def test_a_camera_that_stalls_or_sends_rubbish_is_down_until_it_mends(capturing, any_camera, fault, reason):
+    camera = any_camera()
+    capture = capturing(camera.url)
+    capture.next()
+    setattr(camera, fault, True)
+    assert reason in capture.next(End).reason
+    setattr(camera, fault, False)
+    capture.next()
+
+
+def test_a_stream_that_ends_quietly_is_tried_again_ever_more_slowly(capturing, mjpeg_camera):
+    camera = mjpeg_camera()
+    capture = capturing(camera.url)
+    capture.next()
+    camera.hang_up = True
+    assert capture.next(End).reason == "the stream ended"
+    until(lambda: len(camera.calls) >= 4)
+    assert (np.diff(camera.calls[1:4]) >= [1, 2]).all()
+
+
+def test_cameras_that_take_forty_seconds_to_start_are_waited_for(capturing, rtsp_camera, mjpeg_camera, bus):
+    mute, pictureless, slow = rtsp_camera(), rtsp_camera(), mjpeg_camera()
+    mute.server.process.send_signal(signal.SIGSTOP)
+    pictureless.frozen, slow.delay = True, 40
+    capture = capturing(slow.url, mute=mute.url, pictureless=pictureless.url, hall=mjpeg_camera().url)
+    capture.next(camera="hall", seconds=30)
+    capture.next(seconds=100)
+    mute.server.process.send_signal(signal.SIGCONT)
+    pictureless.frozen = False
+    capture.next(camera="mute")
+    capture.next(camera="pictureless")
+    assert len(slow.calls) == 1
+
+
+@pytest.mark.parametrize("password", [PASSWORD, "50%41+ä"])
+def test_a_password_works_as_it_is_typed(capturing, any_camera, password):
+    assert capturing(any_camera(password=password).url).next()
+
+
+def test_a_password_works_percent_encoded(capturing, any_camera):
+    assert capturing(any_camera(password="a@b/c").url.replace("a@b/c", "a%40b%2Fc")).next()
+
+
+def test_a_wrong_password_is_named_and_never_shown(capturing, any_camera, caplog, capfd, bus):
+    caplog.set_level(logging.DEBUG)
+    state = capturing(any_camera(password="other").url.replace("other", "hunter2")).state("down")
+    assert state.reason == "it refused the user name or password"
+    until(lambda: state.reason in caplog.text)
+    seen = [caplog.text, capfd.readouterr(), list(REGISTRY.collect()), camera_states(bus)]
+    assert "hunter2" not in str(seen)
+
+
+def test_a_recording_behind_a_url_is_not_played_over_and_over(capturing, mjpeg_camera, tmp_path):
+    camera = mjpeg_camera()
+    camera.file = write_video(tmp_path / "a.mkv", walk()).read_bytes()
+    assert "a recording and not a camera" in capturing(camera.url).state("down").reason
+
+
+def test_a_device_that_is_not_plugged_in_is_down(capturing):
+    assert "No such file" in capturing("/dev/v4l/by-id/no-such-camera").state("down").reason
+
+
+def test_overload_sheds_frames_and_builds_no_lag(capturing, any_camera, monkeypatch):
+    process, lags = CaptureStage.process, []
+
+    def slowly(stage, shot, wanted):
+        lags.append(time.time() - shot.read_at)
+        time.sleep(0.2)  # a third of the camera's speed
+        return process(stage, shot, wanted)
+
+    monkeypatch.setattr(CaptureStage, "process", slowly)
+    before = metric("frames_dropped_total", reason="overload")
+    capture = capturing(any_camera().url)
+    first = capture.next()
+    assert capture.next(where=lambda frame: frame.at > first.at + 4).opening == first.opening
+    assert max(lags) < 2
+    assert metric("frames_dropped_total", reason="overload") - before >= 15
+
+
+def test_a_watched_still_room_is_refreshed_under_the_stored_zone(capturing, mjpeg_camera, bus):
+    capture, zone = capturing(mjpeg_camera([room()]).url), ((0, 0), (1, 0), (1, 1))
+    capture.next()
+    mirror_zones(bus, {"door": zone})
+    bus.set(keys.watched("door"), 1)
+    assert capture.next(where=lambda frame: not frame.changed and frame.watch.zone == zone)
