@@ -37,7 +37,7 @@ def _print(receipt: Receipt) -> None:
     output.emit(
         as_record(receipt),
         f"Erased person {receipt.person_id}. Photos: {receipt.photos}, templates: {receipt.templates}, "
-        f"passages: {receipt.passages}, mentions as a candidate: {receipt.mentions}, events: {receipt.events}.",
+        f"passages: {receipt.passages}, as a candidate: {receipt.mentions}, events: {receipt.events}.",
     )
     if output.for_terminal():
         output.show(({"beyond_reach": place} for place in receipt.beyond_reach), ["beyond_reach"])

@@ -17,9 +17,10 @@ from portico.store.people import People
 from portico.store.photos import Photos
 from portico.store.tables import audit, candidates, events, passages, templates
 
+OF_OTHERS = ("candidates", "previous_person_id")  # the fields of an event that mention other people
+
 
 def export(database: Database, person_id: str, file: IO[bytes], by: str) -> None:
-    """Other people are left out: a passage's other candidates, and whom it was first taken for."""
     person = People(database).get(person_id)
     Audit(database).record(by, "person.exported", person_id)
     with ZipFile(file, "w") as archive:
@@ -32,7 +33,7 @@ def export(database: Database, person_id: str, file: IO[bytes], by: str) -> None
 def _add_photos(archive: ZipFile, photos: Photos, person_id: str) -> None:
     records = []
     for photo in photos.of(person_id):
-        archive.writestr(f"photos/{photo.id}", photos.data(photo.id))
+        archive.writestr(f"photos/{photo.id}.jpg", photos.data(photo.id))
         archive.writestr(f"photos/{photo.id}-face.jpg", photos.face_jpeg(photo.id))
         landmarks = [(point.real, point.imag) for point in photo.landmarks]
         records.append({"id": photo.id, "created_at": photo.created_at, "landmarks": landmarks})
@@ -58,8 +59,8 @@ def _add_records(archive: ZipFile, database: Database, person_id: str) -> None:
             _add_lines(archive, name, (row._asdict() for row in connection.execute(query)))
         sent = read_events(connection, events.c.person_id == person_id)
         described = connection.execute(templates.select().where(templates.c.person_id == person_id)).all()
-    without_candidates = ({k: v for k, v in event.data.items() if k != "candidates"} for event in sent)
-    _add_lines(archive, "events.jsonl", without_candidates)
+    own_parts = ({key: event.data[key] for key in event.data if key not in OF_OTHERS} for event in sent)
+    _add_lines(archive, "events.jsonl", own_parts)
     for row in described:
         archive.writestr(f"templates/{row.photo_id}-{quote(row.model_hash, safe='')}.msgpack", row.data)
 

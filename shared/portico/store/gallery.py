@@ -61,13 +61,13 @@ class Gallery:
         rows = self._stream(query.where(templates.c.model_hash == model_hash), person_ids)
         return (StoredTemplate(*row) for row in rows)
 
-    def undescribed(self, model_hash: str) -> list[str]:
-        """The ids of the photos that have no template under this model."""
+    def undescribed(self, model_hash: str, person_ids: Collection[str] | None = None) -> list[str]:
+        """The ids of the members' photos that have no template under this model."""
         described = select(templates.c.photo_id).where(
             templates.c.photo_id == photos.c.id, templates.c.model_hash == model_hash
         )
-        with self._database.reading() as connection:
-            return list(connection.scalars(select(photos.c.id).where(~described.exists())))
+        query = select(photos.c.id).join(people).where(~described.exists())
+        return [row.id for row in self._stream(query, person_ids)]
 
     def put_templates(self, model_hash: str, by_photo_id: Mapping[str, bytes]) -> None:
         """A photo that was removed meanwhile is passed over."""

@@ -54,6 +54,12 @@ class Passages:
             emit(connection, "identified", passage_id, person_id, {"camera": camera, "at": iso(at)})
             return True
 
+    def identified_as(self, passage_id: str) -> str | None:
+        """The id of the person whom `identified` named, if it was sent."""
+        sent = (events.c.subject == passage_id) & (events.c.type == "identified")
+        with self._database.reading() as connection:
+            return connection.scalar(select(events.c.person_id).where(sent))
+
     def record(self, passage: NewPassage) -> bool:
         """Store a passage and send its event. A replay does neither, and gives False."""
         with self._database.writing() as connection:

@@ -20,7 +20,7 @@ from portico.store.values import new_id, now
 
 @dataclass(frozen=True, slots=True)
 class NewPhoto:
-    data: bytes
+    data: bytes  # a JPEG
     face_jpeg: bytes  # the aligned face, for display
     landmarks: Iterable[complex]  # where the face lies in `data`
     digest: str = ""  # of the file that was given, if `data` is not that file

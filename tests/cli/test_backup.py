@@ -1,0 +1,72 @@
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+
+from portico.settings import load_settings
+from portico.store import open_store, tables
+from portico.store.history import Search
+from tests.support.records import MODEL, START, enrol, walk
+
+
+def contents(store):
+    """Every row but those that a backup or a restore adds."""
+    kept = set(tables.metadata.sorted_tables) - {tables.audit, tables.counters}
+    with store.database.reading() as connection:
+        return {table.name: sorted(map(repr, connection.execute(table.select()))) for table in kept}
+
+
+def test_a_site_moves_from_sqlite_to_postgresql_and_back(portico, store, postgres_url, monkeypatch, tmp_path):
+    passage = walk(store, enrol(store, "José 김"), frames=[])
+    store.erase(enrol(store, "Ada", external_id="1").id, by="test")
+    store.gallery.put_calibration(MODEL, b"\x00\xff")
+    store.cameras.report("door", "down", START)
+    store.events.claim("mqtt", "gateway", 10)
+    store.tokens.create("Sign", ["events"], by="test")
+    before, head = contents(store), store.events.head()
+    assert all(before.values())
+    for file, target in [("a #1?.db", postgres_url), ("b.db", f"sqlite:///{tmp_path}/new.db")]:
+        assert portico("backup", file).status == 0
+        assert stat.S_IMODE((tmp_path / file).stat().st_mode) == 0o600
+        monkeypatch.setenv("PORTICO_DATABASE", target)
+        assert portico("restore", file).records == [{"file": file, "people": 1, "photos": 1, "passages": 1}]
+        with open_store(load_settings()) as restored:
+            assert contents(restored) == before
+            assert restored.history.get(passage.id) == passage
+            assert restored.events.head() == head
+
+
+def test_a_backup_taken_amid_writes_is_of_one_moment(portico, any_store, monkeypatch, tmp_path):
+    def keep_walking():
+        while not done.is_set():
+            walk(any_store)
+
+    walk(any_store)
+    done = Event()
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(keep_walking)
+        result = portico("backup", "live.db")
+        done.set()
+    writer.result()
+    with open_store(load_settings(database=f"sqlite:///{tmp_path}/live.db")) as copy:
+        passages = copy.history.page(Search(), limit=1000).items
+        assert len(passages) == copy.events.head() == result.records[0]["passages"]
+        assert {passage.pictures for passage in passages} == {2}
+
+
+def test_neither_command_overwrites_anything(portico, store, tmp_path):
+    portico("backup", "empty.db")
+    backup = (tmp_path / "empty.db").read_bytes()
+    enrol(store, "Ada")
+    assert (portico("backup", "empty.db").status, portico("restore", "empty.db").status) == (1, 1)
+    assert ((tmp_path / "empty.db").read_bytes(), store.people.count()) == (backup, 1)
+
+
+@pytest.mark.parametrize("keep", [None, 0, 50, 20_000])
+def test_a_missing_or_cut_backup_gets_one_line(portico, tmp_path, keep):
+    if keep is not None:
+        portico("backup", "whole.db")
+        (tmp_path / "cut.db").write_bytes((tmp_path / "whole.db").read_bytes()[:keep])
+    result = portico("restore", "cut.db")
+    assert (result.status, len(result.err.splitlines()), "cut.db" in result.err) == (1, 1, True)
