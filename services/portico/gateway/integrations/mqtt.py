@@ -1,0 +1,128 @@
+"""Publishes events to MQTT, and keeps the broker's retained messages in step with the database."""
+
+import time
+from datetime import timedelta
+
+from msgspec.json import encode
+
+from portico.gateway.integrations.broker import Connection, tls_context
+from portico.gateway.integrations.topics import Topics
+from portico.settings.mqtt import Mqtt
+from portico.store import Store
+from portico.store.events import Event
+from portico.store.history import Search
+from portico.store.values import iso, now
+
+CAMERA_CHECK = 2  # seconds between looks at the cameras' states
+REVIEWS_AT_ONCE = 20  # retained messages to check between two events, so that thousands delay none
+
+
+class MqttReceiver:
+    name = "mqtt"
+
+    def __init__(self, settings: Mqtt, store: Store) -> None:
+        self.fresh_for = settings.fresh_for
+        self._settings = settings
+        self._store = store
+        self._tls = tls_context(settings)
+        self._topics = Topics(settings)
+        self._session: _Session | None = None
+
+    def wants(self, event: Event) -> bool:
+        return True
+
+    def tend(self) -> None:
+        if not self._session:
+            # Gateways share one client id, so a successor's "online" always follows its forerunner's will.
+            connection = Connection(
+                self._settings, self._tls, f"portico-{self._topics.site}", self._topics.status
+            )
+            self._session = _Session(connection, self._topics, self._store, self._settings.home_assistant)
+        self._session.tend()
+
+    def send(self, event: Event, lifetime: float | None) -> None:
+        assert self._session
+        self._session.send(event, lifetime)
+
+    def close(self) -> None:
+        if self._session:
+            self._session.connection.close()
+        self._session = None
+
+
+class _Session:
+    """What is retained comes from the database as it is now, so repeating an event does no harm."""
+
+    def __init__(self, connection: Connection, topics: Topics, store: Store, home_assistant: bool) -> None:
+        self.connection = connection
+        self._topics = topics
+        self._store = store
+        self._home_assistant = home_assistant
+        self._retained: dict[str, bytes] = {}  # what the broker is known to hold
+        self._last_passage: dict[str, str] = {}  # by person id
+        self._check_cameras_at = 0.0
+        # The broker may hold people whose erasure it never heard of, or has forgotten by restoring a backup.
+        connection.subscribe(topics.last_seen("+"))
+        connection.subscribe(topics.person_config("+"))
+
+    def tend(self) -> None:
+        self.connection.check()
+        self._retain(self._topics.status, b"online")
+        if time.monotonic() >= self._check_cameras_at:
+            self._check_cameras_at = time.monotonic() + CAMERA_CHECK
+            for camera in self._store.cameras.states():
+                self._announce_camera(camera.camera)
+                if camera.state != "unknown":
+                    state = b"up" if camera.state == "up" else b"down"
+                    self._retain(self._topics.camera_state(camera.camera), state)
+        for _ in range(min(self.connection.received.qsize(), REVIEWS_AT_ONCE)):
+            if (message := self.connection.received.get()).retain:
+                self._retained.setdefault(message.topic, message.payload)
+                self._update_person(self._topics.person_in(message.topic))
+
+    def send(self, event: Event, lifetime: float | None) -> None:
+        person_id = event.data["person_id"]
+        if event.type.startswith("person."):
+            topic = self._topics.person_events(person_id)
+        else:
+            topic = self._topics.camera_events(event.data["camera"])
+        # Home Assistant's event entities read `event_type`.
+        self.connection.publish(topic, encode({**event.data, "event_type": event.type}), lifetime=lifetime)
+        if person_id and event.type != "identified":
+            self._update_person(person_id)
+        if event.type == "passage.updated":
+            for wrongly_named in [
+                who for who, last in self._last_passage.items() if last == event.data["id"]
+            ]:
+                self._update_person(wrongly_named)
+
+    def _announce_camera(self, camera: str) -> None:
+        if self._home_assistant:
+            for topic, config in self._topics.camera_discovery(camera).items():
+                self._retain(topic, encode(config))
+
+    def _update_person(self, person_id: str) -> None:
+        """Somebody who has a passage has a last-seen message and a sensor. Anybody else has neither."""
+        last = next(iter(self._store.history.page(Search(person_id=person_id), limit=1).items), None)
+        config_topic = self._topics.person_config(person_id)
+        config, seen, lifetime = b"", b"", None
+        self._last_passage.pop(person_id, None)
+        if last and last.person:
+            self._last_passage[person_id] = last.id
+            seen = encode(
+                {"id": last.id, "camera": last.camera, "direction": last.direction, "at": iso(last.ended_at)}
+            )
+            lifetime = (
+                last.ended_at + timedelta(days=self._store.retention.passage_days) - now()
+            ).total_seconds()
+            if self._home_assistant:
+                config = encode(self._topics.person_discovery(person_id, last.person))
+        if self._home_assistant or config_topic in self._retained:
+            self._retain(config_topic, config)
+        self._retain(self._topics.last_seen(person_id), seen, lifetime)
+
+    def _retain(self, topic: str, payload: bytes, lifetime: float | None = None) -> None:
+        """An empty payload clears the topic."""
+        if self._retained.get(topic) != payload:
+            self.connection.publish(topic, payload, retain=True, lifetime=lifetime)
+            self._retained[topic] = payload

@@ -1,0 +1,61 @@
+"""POSTs events, signed as the Standard Webhooks specification says, so that its libraries can check them."""
+
+import base64
+import hashlib
+import hmac
+import time
+from importlib.metadata import version
+
+import httpx
+import msgspec
+
+from portico.errors import UnavailableError
+from portico.gateway.integrations.relay import PATIENCE
+from portico.settings.webhooks import Webhook
+from portico.store.events import Event
+
+
+class WebhookReceiver:
+    def __init__(self, name: str, webhook: Webhook) -> None:
+        self.name = f"webhook:{name}"
+        self.fresh_for = webhook.fresh_for
+        self._webhook = webhook
+        self._headers = {"content-type": "application/json", "user-agent": f"Portico/{version('portico')}"}
+        self._client: httpx.Client | None = None
+
+    def wants(self, event: Event) -> bool:
+        return not self._webhook.events or event.type in self._webhook.events
+
+    def tend(self) -> None:
+        self._client = self._client or httpx.Client(headers=self._headers)
+
+    def send(self, event: Event, lifetime: float | None) -> None:
+        assert self._client
+        body = msgspec.json.encode(event.data)
+        headers = signed(self._webhook.key, f"{event.data['id']}-{event.seq}", int(time.time()), body)
+        timeout = httpx.Timeout(min(PATIENCE, lifetime or PATIENCE), read=PATIENCE)
+        url = str(self._webhook.url.get_secret_value())
+        try:
+            # Streamed, so that the answer's body, of whatever size, is never read.
+            with self._client.stream("POST", url, content=body, headers=headers, timeout=timeout) as answer:
+                if not answer.is_success:
+                    raise UnavailableError(f"it answered {answer.status_code}")
+        except httpx.ConnectError as error:
+            raise UnavailableError(f"cannot connect: {error}") from None
+        except httpx.HTTPError as error:  # these may quote the answer, and the answer may quote the URL
+            raise UnavailableError(f"it gave no usable answer ({type(error).__name__})") from None
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+        self._client = None
+
+
+def signed(key: bytes, message_id: str, timestamp: int, body: bytes) -> dict[str, str]:
+    """The headers that sign `body`."""
+    digest = hmac.digest(key, f"{message_id}.{timestamp}.".encode() + body, hashlib.sha256)
+    return {
+        "webhook-id": message_id,
+        "webhook-timestamp": str(timestamp),
+        "webhook-signature": f"v1,{base64.b64encode(digest).decode()}",
+    }

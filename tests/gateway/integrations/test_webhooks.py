@@ -1,0 +1,184 @@
+import base64
+import hmac
+import json
+import logging
+from contextlib import contextmanager
+from datetime import timedelta
+
+import pytest
+from prometheus_client import REGISTRY
+
+from portico.errors import SettingsError
+from portico.gateway.integrations import delivering
+from portico.gateway.integrations.webhooks import signed
+from portico.settings import load_settings
+from portico.settings.retention import Retention
+from portico.store.retention import expire
+from portico.store.values import now
+from tests.support import needs
+from tests.support.records import enrol, walk
+from tests.support.waiting import until
+
+KEY = b"a key of more than twenty-four bytes"
+SECRET = base64.b64encode(KEY).decode()
+
+
+pytestmark = pytest.mark.usefixtures("quick_retries")
+
+
+@contextmanager
+def gateway(store, options=None, **urls):
+    webhooks = {name: {"url": url, "secret": SECRET, **(options or {})} for name, url in urls.items()}
+    with delivering(load_settings(webhooks=webhooks), store):
+        until(lambda: all(store.events.cursor(f"webhook:{name}") is not None for name in urls))
+        yield
+
+
+def accepted(server, field="id"):
+    return [json.loads(body)[field] for _, body, status in server.requests if status == 204]
+
+
+def metric(name, **labels):
+    return REGISTRY.get_sample_value(f"portico_{name}", {"receiver": "webhook:hr", **labels})
+
+
+def test_signature_matches_the_example_of_standard_webhooks():
+    webhook = {"url": "http://127.0.0.1", "secret": "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw"}
+    key = load_settings(webhooks={"hr": webhook}).webhooks["hr"].key
+    headers = signed(key, "msg_p5jXN8AQM9LWM0D4loKWxJek", 1614265330, b'{"test": 2432232314}')
+    assert headers["webhook-signature"] == "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="
+
+
+def test_a_new_receiver_gets_signed_events_from_now_on(store, start_webhook):
+    server, person = start_webhook(), enrol(store, "José 김")
+    with gateway(store, hr=server.url):
+        passage = walk(store, person)
+        until(lambda: server.requests)
+    [(headers, body, _)] = server.requests
+    assert json.loads(body) == store.events.after(passage.seq - 1)[0].data
+    content = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    assert base64.b64decode(headers["webhook-signature"][3:]) == hmac.digest(KEY, content, "sha256")
+
+
+@pytest.mark.parametrize("status", [302, 404, 503])
+def test_a_refused_event_is_retried_under_one_id_and_order_is_kept(store, start_webhook, status):
+    server = start_webhook()
+    server.status = status
+    with gateway(store, hr=server.url):
+        ids = [walk(store).id for _ in range(3)]
+        until(lambda: len(server.requests) >= 3 and metric("delivery_backlog_events") == 3)
+        assert metric("delivery_failing") == 1
+        server.status = 204
+        until(lambda: metric("delivery_failing") == metric("delivery_backlog_events") == 0)
+    assert accepted(server) == ids
+    assert len({headers["webhook-id"] for headers, *_ in server.requests}) == 3
+
+
+def test_events_stored_while_no_gateway_ran_are_delivered(store, start_webhook):
+    server = start_webhook()
+    with gateway(store, hr=server.url):
+        first = walk(store)
+        until(lambda: server.requests)
+    second = walk(store)
+    with gateway(store, hr=server.url):
+        until(lambda: second.id in accepted(server))
+    assert accepted(server) == [first.id, second.id]
+
+
+def test_slow_and_dead_receivers_hold_up_nobody_else(store, start_webhook):
+    slow, quick = start_webhook(), start_webhook()
+    slow.awake.clear()
+    with gateway(store, slow=slow.url, dead=f"http://127.0.0.1:{needs.free_port()}", quick=quick.url):
+        ids = [walk(store).id for _ in range(5)]
+        until(lambda: accepted(quick) == ids and slow.requests)
+        assert set(accepted(slow)) == {ids[0]}
+        slow.awake.set()
+
+
+def test_identified_is_dropped_once_it_is_late(store, start_webhook):
+    server, ada = start_webhook(), enrol(store, "Ada")
+    with gateway(store, {"fresh_for": 60}, hr=server.url):
+        late = metric("deliveries_total", outcome="late")
+        store.passages.identify("old", "door", ada.id, now() - timedelta(seconds=61))
+        store.passages.identify("fresh", "door", ada.id, now())
+        until(lambda: server.requests)
+    assert accepted(server) == ["fresh"]
+    assert metric("deliveries_total", outcome="late") == late + 1
+
+
+def test_identified_that_goes_stale_between_retries_gives_way_to_its_passage(store, start_webhook):
+    server, ada = start_webhook(), enrol(store, "Ada")
+    server.status = 503
+    with gateway(store, {"fresh_for": 0.5}, hr=server.url):
+        store.passages.identify("walk", "door", ada.id, now() + timedelta(hours=1))  # a clock that is ahead
+        walk(store, ada, id="walk")
+        until(lambda: server.requests and json.loads(server.requests[-1][1])["type"] == "passage")
+        server.status = 204
+        until(lambda: accepted(server))
+    assert accepted(server, "type") == ["passage"]
+
+
+def test_a_retry_never_sends_somebody_who_was_erased_meanwhile(store, start_webhook):
+    server, ada = start_webhook(), enrol(store, "Ada")
+    server.status = 503
+    with gateway(store, hr=server.url):
+        walk(store, ada)
+        until(lambda: server.requests)
+        store.erase(ada.id, by="test")
+        until(lambda: b"person.erased" in server.requests[-1][1])
+        server.status = 204
+        until(lambda: accepted(server))
+    assert accepted(server, "type") == ["person.erased"]
+
+
+def test_only_the_chosen_types_are_sent(store, start_webhook):
+    server = start_webhook()
+    with gateway(store, {"events": ["passage"]}, hr=server.url):
+        walk(store, enrol(store, "Ada"))
+        until(lambda: server.requests)
+    assert accepted(server, "type") == ["passage"]
+
+
+def test_two_gateways_deliver_each_event_once_and_one_takes_over(any_store, start_webhook):
+    server = start_webhook()
+    first = gateway(any_store, hr=server.url)
+    first.__enter__()
+    with gateway(any_store, hr=server.url):
+        ids = [walk(any_store).id for _ in range(10)]
+        until(lambda: ids[-1] in accepted(server))
+        first.__exit__(None, None, None)
+        ids += [walk(any_store).id for _ in range(10)]
+        until(lambda: ids[-1] in accepted(server))
+    assert accepted(server) == ids
+
+
+def test_a_cursor_that_expired_goes_on_from_the_oldest_event(store, start_webhook, caplog):
+    server = start_webhook()
+    with gateway(store, hr=server.url):
+        pass
+    walk(store)
+    expire(store.database, Retention(passage_days=1e-12))
+    kept = walk(store)
+    with gateway(store, hr=server.url):
+        until(lambda: server.requests)
+    assert accepted(server) == [kept.id]
+    assert "events expired before webhook:hr took them" in caplog.text
+
+
+def test_logs_name_the_receiver_and_none_of_its_secrets(store, start_webhook, caplog):
+    caplog.set_level(logging.DEBUG, "portico")
+    server = start_webhook()
+    server.status = 500
+    dead = f"http://user:hunter2@127.0.0.1:{needs.free_port()}/t0ken"
+    with gateway(store, hr=f"{server.url}/t0ken?key=hunter2", dead=dead):
+        walk(store)
+        until(lambda: "webhook:hr failed" in caplog.text and "webhook:dead failed" in caplog.text)
+    assert "answered 500" in caplog.text
+    assert not any(secret in caplog.text for secret in ("hunter2", "t0ken", SECRET))
+
+
+@pytest.mark.parametrize("secret", ["hunter2", "aHVudGVyMg==", "hünter2" * 9])
+def test_a_weak_secret_is_refused_without_being_shown(secret):
+    with pytest.raises(SettingsError, match="openssl rand") as refusal:
+        load_settings(webhooks={"hr": {"url": "http://127.0.0.1", "secret": secret}})
+    assert secret not in str(refusal.value)
