@@ -1,0 +1,151 @@
+"""The `sift` engine's describer: the paper's local times global similarity, made to bear real doorways."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portico.packing import pack
+from portico.vision.describer import Arrays
+from portico.vision.face import Face
+from portico.vision.geometry import Floats, Points
+from portico.vision.regions import published
+from portico.vision.regions.model import RegionModel, face_keypoints
+from portico.vision.regions.normalising import face_mask, log_brightness
+from portico.vision.regions.places import NO_SHIFT, PLACES, SHIFTS, cell_map
+from portico.vision.regions.scoring import agreement, place_similarities, seen_weights, shared_keypoints
+
+_BLOCK = 128  # templates compared in one go: their cosines then fit the processor's cache
+_KEYPOINT_FACES = 3  # a passage's best faces whose keypoints are matched; each costs a pass over the gallery
+_UNIT = 127  # a unit vector's entries are stored as whole numbers up to this
+_CELL_STEP = 0.1  # cells are stored as whole multiples of this under the square root, in 255ths
+
+
+class RegionDescriber:
+    def __init__(self, model: RegionModel | None = None) -> None:
+        self.model = model or RegionModel.shipped()
+
+    @cached_property
+    def model_hash(self) -> str:
+        return hashlib.sha256(pack(astuple(self.model))).hexdigest()[:16]
+
+    def template(self, face: Face) -> Arrays:
+        brightness = log_brightness(face)
+        descriptors, seen = self.model.place_descriptors(cell_map(brightness, face.visible), NO_SHIFT)
+        places = descriptors[:, 0] * (seen_weights(seen) > 0)
+        return {"places": _stored(places), **self._keypoints(face, brightness)}
+
+    def describe(self, faces: Sequence[Face]) -> Arrays:
+        """The mean of the faces' cell maps, and the keypoints of the best face."""
+        brightness = [log_brightness(face) for face in faces]
+        weights = np.array([face.quality + 1e-3 for face in faces], np.float32)
+        maps = np.array(
+            [cell_map(values, face.visible) for values, face in zip(brightness, faces, strict=True)]
+        )
+        merits = weights * [face_mask(face).mean() for face in faces]
+        best = int(merits.argmax())
+        return {
+            "cells": _stored_cells(np.tensordot(weights / weights.sum(), maps, 1)),
+            "weight": weights.sum(keepdims=True),
+            "merit": merits[best : best + 1],
+            "visible": np.packbits(faces[best].visible, axis=1),
+            **self._keypoints(faces[best], brightness[best]),
+        }
+
+    def new_index(self) -> "RegionIndex":
+        return RegionIndex(self.model)
+
+    def _keypoints(self, face: Face, brightness: Floats) -> Arrays:
+        features = face_keypoints(face, brightness)
+        return {
+            "points": np.rint(features.points.view(float)).astype(np.uint8),
+            "descriptors": _stored(self.model.shortened(features.descriptors)),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class _Block:
+    places: Floats  # (places, length, templates)
+    known: NDArray[np.bool_]  # (places, templates)
+    keypoints: published.PaddedFeatures
+
+
+class RegionIndex:
+    def __init__(self, model: RegionModel) -> None:
+        self._model = model
+        self._place_weights = model.weights[published.region_of(PLACES, model.centres)]
+        self._templates: list[Arrays] = []
+        self._blocks: list[_Block] = []  # laid out when first needed
+
+    def add(self, templates: Sequence[Arrays]) -> None:
+        del self._blocks[len(self._templates) // _BLOCK :]
+        self._templates += templates
+
+    def remove(self, rows: Sequence[int]) -> None:
+        gone = set(rows)
+        del self._blocks[min(gone, default=len(self._templates)) // _BLOCK :]
+        self._templates = [template for row, template in enumerate(self._templates) if row not in gone]
+
+    def scores(self, evidence: Sequence[Arrays]) -> Floats:
+        """Equation 7, with 1 added to the global term so that a face without keypoints keeps its score."""
+        descriptors, seen = self._model.place_descriptors(_fused_cells(evidence), SHIFTS)
+        weights = self._place_weights * seen_weights(seen[:, len(SHIFTS) // 2])
+        best = sorted(evidence, key=lambda piece: -piece["merit"][0])[:_KEYPOINT_FACES]
+        faces = [
+            (
+                _points(piece),
+                _restored(piece["descriptors"]),
+                np.unpackbits(piece["visible"], axis=1).view(bool),
+            )
+            for piece in best
+        ]
+        scores = [np.zeros(0)]
+        for block in self._laid_out():
+            above_chance = place_similarities(descriptors, block.places) - self._model.chance[:, None]
+            shared = np.mean([shared_keypoints(block.keypoints, *face) for face in faces], axis=0)
+            scores.append((OFF + agreement(above_chance * block.known, weights)) * (1 + GAIN * shared))
+        return np.concatenate(scores)
+
+    def _laid_out(self) -> list[_Block]:
+        for start in range(len(self._blocks) * _BLOCK, len(self._templates), _BLOCK):
+            some = self._templates[start : start + _BLOCK]
+            places = _restored(np.stack([template["places"] for template in some], axis=-1))
+            keypoints = published.padded(
+                [_points(template) for template in some],
+                [_restored(template["descriptors"]) for template in some],
+            )
+            self._blocks.append(_Block(places, places.any(axis=1), keypoints))
+        return self._blocks
+
+
+OFF = 0
+GAIN = 1
+
+
+def _fused_cells(evidence: Sequence[Arrays]) -> Floats:
+    """One map for the whole track. A cell counts as seen as far as any piece of evidence saw it."""
+    maps = (np.array([piece["cells"] for piece in evidence]) * np.float32(1 / 180)) ** 2
+    total = np.tensordot(np.concatenate([piece["weight"] for piece in evidence]), maps, 1)
+    fused: Floats = total * (maps[..., -1:].max(0) / (total[..., -1:] + 1e-9))
+    return fused
+
+
+def _stored_cells(cells: Floats) -> NDArray[np.uint8]:
+    stored: NDArray[np.uint8] = np.rint(np.sqrt(cells) * 180).clip(0, 255).astype(np.uint8)
+    return stored
+
+
+def _stored(vectors: Floats) -> NDArray[np.int8]:
+    stored: NDArray[np.int8] = np.rint(vectors * _UNIT).astype(np.int8)
+    return stored
+
+
+def _restored(vectors: NDArray[np.int8]) -> Floats:
+    return vectors * np.float32(1 / _UNIT)
+
+
+def _points(arrays: Arrays) -> Points:
+    return arrays["points"].astype(float).view(complex)

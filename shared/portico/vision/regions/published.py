@@ -1,0 +1,97 @@
+"""The paper's matching strategy (section 2.2), as published, for all gallery faces at once.
+
+A gallery is padded to (faces, features): a padding feature has a zero descriptor and counts for nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portico.vision.face import Face
+from portico.vision.geometry import Floats, Points
+from portico.vision.regions.normalising import equalised, face_mask
+from portico.vision.sift import Features, published_features
+
+REGIONS = 5  # section 3
+_MAX_RATIO = 0.8  # Lowe 2004, to which equation 6 refers
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, slots=True)
+class PaddedFeatures:
+    points: Points  # (faces, features)
+    descriptors: Floats  # (faces, features, length)
+    present: Flags  # (faces, features)
+
+
+def person_specific_features(face: Face) -> Features:
+    """Section 2.1."""
+    return published_features(equalised(face), face_mask(face))
+
+
+def padded(points: Sequence[Points], descriptors: Sequence[NDArray[np.generic]]) -> PaddedFeatures:
+    counts = np.array([len(some) for some in points])
+    present = np.arange(max(counts.max(), 1)) < counts[:, None]
+    gallery = PaddedFeatures(
+        np.zeros(present.shape, complex),
+        np.zeros((*present.shape, descriptors[0].shape[1]), np.float32),
+        present,
+    )
+    gallery.points[present] = np.concatenate(points)
+    gallery.descriptors[present] = np.concatenate(descriptors)
+    return gallery
+
+
+def region_of(points: Points, centres: Points) -> Indices:
+    """Section 2.2.1, step 4: a feature belongs to the region with the nearest centre."""
+    nearest: Indices = np.abs(points[..., None] - centres).argmin(-1)
+    return nearest
+
+
+def cosines(gallery: PaddedFeatures, descriptors: Floats) -> Floats:
+    """Equation 5, for every pair: (faces, features, the probe's features)."""
+    flat = gallery.descriptors.reshape(gallery.present.size, -1) @ descriptors.T
+    return flat.reshape(*gallery.present.shape, len(descriptors))
+
+
+def best_in_regions(alike: Floats, gallery_regions: Indices, probe_regions: Indices, regions: int) -> Floats:
+    """The maximum in equation 4: (faces, regions), the largest cosine of any pair inside each region."""
+    best = (alike * (gallery_regions[..., None] == probe_regions)).max(-1, initial=0)
+    by_region: Floats = (best[..., None] * (gallery_regions[..., None] == np.arange(regions))).max(1)
+    return by_region
+
+
+def local_similarity(by_region: Floats, weights: Floats) -> Floats:
+    """Equation 4."""
+    return by_region @ weights / len(weights)
+
+
+def ratio_test(alike: Floats) -> tuple[Indices, Flags]:
+    """Each gallery feature's nearest probe feature, and whether it is clearly nearer than the second."""
+    if alike.shape[-1] < 2:
+        return np.zeros(alike.shape[:-1], np.intp), np.zeros(alike.shape[:-1], bool)
+    nearest = alike.argmax(-1, keepdims=True)
+    best = np.take_along_axis(alike, nearest, -1)
+    others = alike.copy()
+    np.put_along_axis(others, nearest, -1, -1)
+    second = np.take_along_axis(others, others.argmax(-1, keepdims=True), -1)  # faster than `max`
+    # Between unit vectors, the squared distance is 2 - 2 cosine.
+    return nearest[..., 0], (1 - best < _MAX_RATIO**2 * (1 - second))[..., 0]
+
+
+def global_similarity(matched: Flags, counted: Flags) -> Floats:
+    """Equation 6: the share of the gallery face's `counted` features that found a match."""
+    share: Floats = (matched & counted).sum(-1) / np.maximum(counted.sum(-1), 1)
+    return share
+
+
+def similarity(gallery: PaddedFeatures, probe: Features, centres: Points, weights: Floats) -> Floats:
+    """Equation 7: (faces,), local times global."""
+    alike = cosines(gallery, probe.descriptors)
+    regions = region_of(gallery.points, centres), region_of(probe.points, centres)
+    local = local_similarity(best_in_regions(alike, *regions, len(centres)), weights)
+    return local * global_similarity(ratio_test(alike)[1], gallery.present)

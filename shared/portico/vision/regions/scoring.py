@@ -1,0 +1,46 @@
+"""Portico's counterparts of the paper's local and global similarity. Only what was seen counts."""
+
+import numpy as np
+
+from portico.vision.face import Mask
+from portico.vision.geometry import Floats, Points
+from portico.vision.regions import published
+
+_MIN_SEEN = 0.5  # a place with less than this in view is left out
+_SPREAD = 0.1  # of one place's similarity between different people, measured on the training faces
+_MAX_DISPLACEMENT = 7  # face pixels, a fifth of an eye distance, between two keypoints that match
+_DOUBT = 8  # unmatched keypoints added to every face, so that two lucky matches in a sliver prove little
+
+
+def seen_weights(seen: Floats) -> Floats:
+    weights: Floats = ((seen - _MIN_SEEN) / (1 - _MIN_SEEN)).clip(0, 1)
+    return weights
+
+
+def place_similarities(probe: Floats, templates: Floats) -> Floats:
+    """The maximum in equation 4, taken at each place over its shifts.
+
+    `probe` is (places, shifts, length), `templates` (places, length, n), and the result (places, n).
+    """
+    best: Floats = (probe @ templates).max(axis=1)
+    return best
+
+
+def agreement(above_chance: Floats, weights: Floats) -> Floats:
+    """The sum in equation 4, scaled so that strangers spread alike however many places were seen."""
+    scaled: Floats = weights @ above_chance / (_SPREAD * np.linalg.norm(weights) + 1e-9)
+    return scaled
+
+
+def shared_keypoints(
+    gallery: published.PaddedFeatures, points: Points, descriptors: Floats, visible: Mask
+) -> Floats:
+    """Equation 6, counting only matches at the same place, and only keypoints that the probe could show."""
+    if not len(points):
+        return np.zeros(len(gallery.points))
+    nearest, clear = published.ratio_test(published.cosines(gallery, descriptors))
+    matched = clear & (np.abs(points[nearest] - gallery.points) < _MAX_DISPLACEMENT)
+    in_view = gallery.present & visible[gallery.points.imag.astype(int), gallery.points.real.astype(int)]
+    count = in_view.sum(-1)
+    share: Floats = published.global_similarity(matched, in_view) * count / (count + _DOUBT)
+    return share

@@ -1,0 +1,78 @@
+"""SIFT features (Lowe 2004), on which both papers build."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from portico.vision.face import Mask, Picture
+from portico.vision.geometry import Floats, Points
+
+EDGE_THRESHOLD = 20  # the alignment paper, section 4; OpenCV's default is 10
+_CONTRAST_THRESHOLD = 0.02  # half of OpenCV's default, which leaves a smooth face few keypoints
+
+
+@dataclass(frozen=True, slots=True)
+class Features:
+    points: Points  # (n,)
+    sizes: Floats  # (n,) diameters, in the units of `points`
+    descriptors: Floats  # (n, length), each of unit length
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, which: NDArray[Any]) -> "Features":
+        return Features(self.points[which], self.sizes[which], self.descriptors[which])
+
+
+def unit_length(vectors: Floats) -> Floats:
+    """Along the last axis. Zero stays zero."""
+    scaled: Floats = vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + 1e-9)
+    return scaled
+
+
+def published_features(grey: Picture, mask: Mask | None = None) -> Features:
+    """SIFT as the papers use it: each descriptor is turned to its keypoint's own orientation."""
+    keypoints, descriptors = _detector().detectAndCompute(grey, None if mask is None else mask.view(np.uint8))
+    return _features(keypoints, descriptors) if keypoints else _NONE
+
+
+def upright_features(grey: Picture, mask: Mask | None, limit: int) -> Features:
+    """The `limit` strongest keypoints, described upright and square-rooted (Arandjelović, Zisserman 2012).
+
+    A walker's head is near upright, while the orientation of a round pupil or nostril is mostly noise.
+    """
+    detector = _detector()
+    found = {
+        point.pt: point for point in detector.detect(grey, None if mask is None else mask.view(np.uint8))
+    }
+    keypoints = sorted(found.values(), key=lambda point: -point.response)[:limit]
+    if not keypoints:
+        return _NONE
+    for point in keypoints:
+        point.angle = 0
+    described, descriptors = detector.compute(grey, keypoints)
+    return _features(described, np.sqrt(descriptors))
+
+
+def cluster_points(points: Points, count: int) -> Points:
+    """The centres that K-means finds, the same on every run."""
+    from sklearn.cluster import KMeans  # slow to import, and only training needs it
+
+    means = KMeans(count, n_init=4, random_state=0).fit(np.column_stack([points.real, points.imag]))
+    centres: Points = means.cluster_centers_ @ [1, 1j]
+    return centres
+
+
+def _detector() -> cv2.SIFT:
+    return cv2.SIFT.create(contrastThreshold=_CONTRAST_THRESHOLD, edgeThreshold=EDGE_THRESHOLD)
+
+
+def _features(keypoints: Any, descriptors: Any) -> Features:
+    points = np.array([complex(*point.pt) for point in keypoints])
+    return Features(points, np.array([point.size for point in keypoints]), unit_length(descriptors))
+
+
+_NONE = Features(np.zeros(0, complex), np.zeros(0), np.zeros((0, 128), np.float32))
