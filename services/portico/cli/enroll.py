@@ -139,7 +139,7 @@ def _warnings(record: output.Record) -> Iterator[str]:
         yield f"Warning: {_who(record)} has no photo, and will not be recognised"
     for photo in record["photos"]:
         if other := photo["resembles"]:
-            yield f"Warning: {photo['file']} looks like {other['person']} ({other['person_id']}), who is also enrolled"
+            yield f"Warning: {photo['file']} looks like somebody else: {other['person']}"
 
 
 def _refusals(record: output.Record) -> list[str]:

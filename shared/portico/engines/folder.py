@@ -40,7 +40,7 @@ class _Manifest(Section):
 
 def no_models(cause: str) -> ModelError:
     return ModelError(
-        f"{cause}. Give a folder with models.toml as --models FOLDER, or use --engine sift, which needs no models"
+        f"{cause}. Give --models a folder with models.toml, or use --engine sift, which needs no models"
     )
 
 

@@ -24,7 +24,7 @@ class Offer:
 
 @dataclass(frozen=True, slots=True)
 class Applicant:
-    """With `person_id`, that person gets the photos, and the name and details if given. Otherwise a new one."""
+    """The person with `person_id`, or else a new one, gets the photos and whatever else is given."""
 
     name: str | None = None
     photos: Sequence[Offer] = ()

@@ -12,6 +12,7 @@ from portico.text import read_text
 
 FILE_NAME = "portico.toml"
 _MAX_BYTES = 1_000_000  # a thousand cameras take a fifth of this
+_BACKSLASHES = "; write text with backslashes in single quotes, as in 'C:\\portico'"
 
 
 def read_toml(file: Path) -> dict[str, Any]:
@@ -23,8 +24,7 @@ def read_toml(file: Path) -> dict[str, Any]:
         raise SettingsError(f"{file} is nested too deeply") from None
     except ValueError as error:
         escaping = "hex value" in str(error) or "Unescaped" in str(error)
-        hint = "; write text with backslashes in single quotes, as in 'C:\\portico'" if escaping else ""
-        raise SettingsError(f"{file} is not valid TOML: {error}{hint}") from error
+        raise SettingsError(f"{file} is not valid TOML: {error}{_BACKSLASHES if escaping else ''}") from error
 
 
 class SettingsFile(InitSettingsSource):
@@ -44,6 +44,8 @@ class SettingsFile(InitSettingsSource):
             "models",
         ):  # the same file means the same folders, wherever it is used from
             if isinstance(values.get(key), str):
+                if min(values[key], default=" ") < " ":
+                    raise SettingsError(f"{file}: {key} holds a control character{_BACKSLASHES}")
                 values[key] = file.parent / Path(values[key]).expanduser()
         return values | {"config": file}
 

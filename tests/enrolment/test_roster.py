@@ -1,0 +1,74 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from portico.enrolment.roster import read_roster
+from portico.errors import InputError
+
+CLEAN = "id,name\n00417,José Müller\n18,Ada\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "staff.csv").write_bytes(text.encode(encoding))
+        return read_roster(tmp_path / "staff.csv")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
+        (CLEAN.replace(",", ";"), "cp1252"),
+        (CLEAN.replace(",", "\t"), "utf-16"),
+        (CLEAN.replace("\n", "\r"), "utf-8"),
+        ("sep=;\nStaff list;\n;\n" + CLEAN.replace(",", ";") + ";\n\n", "utf-8"),
+        ('Team, Full Name ,Employee No.\n"Doors, east", Jose\u0301  Müller,="00417"\n,Ada,18', "utf-8"),
+        ("Surname,First name,external_id\nMüller,José,'00417\n,Ada,18\n", "utf-8"),
+        (CLEAN + CLEAN, "utf-8"),
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(read, text, encoding):
+    rows = [(row.external_id, row.name, row.problem) for row in read(text, encoding)]
+    assert rows == [("00417", "José Müller", None), ("18", "Ada", None)]
+
+
+@pytest.mark.parametrize("day", ["2031-02-13", "13.02.2031", "2/13/2031", "13/02/2031 00:00", "13-Feb-31"])
+def test_an_end_date_includes_its_day(read, day):
+    (row,) = read(f"id,name,end date,active\n1,Ada,{day},TRUE")
+    assert row.details == {"active": True, "active_until": datetime(2031, 2, 13, 23, 59, 59, tzinfo=UTC)}
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        (",Bo,,", "id is missing"),
+        ("2,,,", "name is missing"),
+        ("1.23E+11,Bo,,", "shortened the id"),
+        ("2,Bo,01/02/2031,", "two ways"),
+        ("2,Bo,,perhaps", "yes or no"),
+        ("2,Bo,,\n2,Cy,,", "rows 3, 4 have the same id"),
+    ],
+)
+def test_a_doubtful_row_names_its_fault_and_spares_the_others(read, line, problem):
+    first, *doubtful = read(f"id,name,end date,active\n1,Ada,,\n{line}")
+    assert first.problem is None
+    assert doubtful[0].number == 3
+    assert all(problem in row.problem for row in doubtful)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1,Ada\n", "header row"),
+        ("id,name,Name\n1,a,b", "2 columns"),
+        ("id,name\n1,Lovelace, Ada", "row 2"),
+        ('id,name\n1,"Ada\n2,Bo\n', "not valid CSV"),
+    ],
+)
+def test_a_list_that_cannot_be_trusted_is_refused_whole(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
