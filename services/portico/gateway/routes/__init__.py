@@ -1,0 +1,1 @@
+"""The routes. Each checks its input, calls shared code, and shapes the reply."""

@@ -1,0 +1,109 @@
+"""Cameras: their health, their zones and the faces that they see."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from portico.bus.cameras import CameraState, camera_states
+from portico.errors import NotFoundError, SettingsError, UnavailableError
+from portico.gateway.context import Gateway, Strict, TheCaller, TheGateway
+from portico.gateway.guard import guarded, needs
+from portico.store.cameras import Statistics
+
+router = guarded("cameras")
+
+
+class Camera(BaseModel):
+    name: str
+    state: Literal["starting", "up", "down", "ended", "unknown"] = "unknown"
+    since: datetime | None = None
+    reason: str = ""
+    source: Literal["live", "file"] | None = None
+    width: int | None = None
+    height: int | None = None
+    fps: float | None = None
+    min_face: int | None = None
+    default_zone: tuple[tuple[float, float], ...] = Field((), description="The zone in its settings.")
+
+
+class Cameras(BaseModel):
+    items: list[Camera]
+    next: None = None
+    notice: str | None = Field(description="Why the workers' own reports are missing, if they are.")
+
+
+class Polygon(Strict):
+    points: tuple[tuple[float, float], ...] = Field(
+        description="Corners, in shares of the picture's width and height. None at all is everywhere."
+    )
+
+
+class Zone(Polygon):
+    origin: Literal["drawn", "settings"]
+
+
+@router.get("/cameras")
+def list_cameras(gateway: TheGateway) -> Cameras:
+    """All that the settings, the database or a capture worker knows of. The later of these knows best."""
+    cameras = {
+        name: Camera(name=name, min_face=camera.min_face, default_zone=camera.zone)
+        for name, camera in gateway.settings.cameras.items()
+    }
+    for stored in gateway.store.cameras.states():
+        camera = cameras.setdefault(stored.camera, Camera(name=stored.camera))
+        camera.state, camera.reason = stored.state, stored.reason
+    notice = None
+    try:
+        cameras |= {state.camera: _reported(state) for state in camera_states(gateway.bus)}
+    except (UnavailableError, SettingsError) as error:
+        notice = str(error)
+    return Cameras(items=[cameras[name] for name in sorted(cameras)], notice=notice)
+
+
+@router.get("/cameras/{camera}/zone")
+def get_zone(camera: str, gateway: TheGateway) -> Zone:
+    if (drawn := gateway.store.cameras.zones().get(camera)) is not None:
+        return Zone(points=drawn, origin="drawn")
+    return Zone(points=_known(gateway, camera).default_zone, origin="settings")
+
+
+@router.put("/cameras/{camera}/zone", dependencies=needs("admin"))
+def draw_zone(camera: str, body: Polygon, gateway: TheGateway, caller: TheCaller) -> Zone:
+    """Running workers take it up within seconds."""
+    gateway.store.cameras.set_zone(_known(gateway, camera).name, body.points, by=caller.actor)
+    return get_zone(camera, gateway)
+
+
+@router.delete("/cameras/{camera}/zone", dependencies=needs("admin"))
+def reset_zone(camera: str, gateway: TheGateway, caller: TheCaller) -> Zone:
+    """Go back to the zone in the settings."""
+    gateway.store.cameras.set_zone(_known(gateway, camera).name, None, by=caller.actor)
+    return get_zone(camera, gateway)
+
+
+@router.get("/cameras/{camera}/statistics", dependencies=needs("history"))
+def camera_statistics(camera: str, gateway: TheGateway) -> Statistics:
+    return gateway.store.cameras.statistics(_known(gateway, camera).name)
+
+
+def _known(gateway: Gateway, name: str) -> Camera:
+    for camera in list_cameras(gateway).items:
+        if camera.name == name:
+            return camera
+    raise NotFoundError(f"no camera is named {name!r}")
+
+
+def _reported(state: CameraState) -> Camera:
+    return Camera(
+        name=state.camera,
+        state=state.status,
+        since=datetime.fromtimestamp(state.since, UTC),
+        reason=state.reason,
+        source=state.source,
+        width=state.width,
+        height=state.height,
+        fps=state.fps,
+        min_face=state.watch.min_face,
+        default_zone=state.watch.zone,
+    )

@@ -1,0 +1,104 @@
+"""Running the gateway: the web server, and beside it retention and the integrations."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from threading import Event, Thread
+
+import uvicorn
+
+from portico.errors import PorticoError, UnavailableError
+from portico.gateway.access import STRONG_LENGTH
+from portico.gateway.app import create_app
+from portico.gateway.context import Gateway
+from portico.gateway.integrations import delivering
+from portico.gateway.middleware import finishing
+from portico.settings import Settings
+from portico.store import open_store
+
+GRACE = 3  # seconds that replies get to finish; a client that has stopped reading is then cut off
+TIDY_EVERY = 60  # seconds
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def serving(settings: Settings) -> Iterator[Gateway]:
+    """Serves from other threads. The gateway's own settings hold the port that it really got."""
+    with _listen(settings) as listener, open_store(settings) as store:
+        host = settings.gateway.listen.rpartition(":")[0]
+        bound = settings.gateway.model_copy(update={"listen": f"{host}:{listener.getsockname()[1]}"})
+        gateway = Gateway(settings.model_copy(update={"gateway": bound}), store)
+        if gateway.access.is_guessable:
+            log.warning("the admin token could be guessed: give it %d characters or more", STRONG_LENGTH)
+        with (
+            closing(gateway.bus),
+            _tidying(gateway),
+            delivering(settings, store),
+            _answering(gateway, listener),
+        ):
+            yield gateway
+
+
+def _listen(settings: Settings) -> socket.socket:
+    host, port = settings.gateway.address
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise UnavailableError(
+            f"cannot listen on {settings.gateway.listen}: {cause}; choose another with gateway.listen"
+        ) from None
+    # asyncio sets this only on sockets that it made; without it each reply waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def _answering(gateway: Gateway, listener: socket.socket) -> Iterator[None]:
+    config = uvicorn.Config(
+        finishing(create_app(gateway)),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,  # a query may hold a name
+        server_header=False,
+        forwarded_allow_ips=[str(network) for network in gateway.settings.gateway.trusted_proxies],
+        timeout_graceful_shutdown=GRACE,
+    )
+    server = uvicorn.Server(config)
+    thread = Thread(target=server.run, args=([listener],), name="http", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        gateway.streams.close()
+        server.should_exit = True
+        thread.join(GRACE + 1)
+
+
+@contextmanager
+def _tidying(gateway: Gateway) -> Iterator[None]:
+    """Workers remove old records too, but the gateway may be all that runs."""
+    stop = Event()
+
+    def tidy_until_stopped() -> None:
+        while not stop.is_set():
+            try:
+                gateway.store.expire()
+                gateway.faces.refresh()
+            except PorticoError as error:
+                log.warning("old records were not removed: %s", error)
+            stop.wait(TIDY_EVERY)
+
+    thread = Thread(target=tidy_until_stopped, name="retention", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(1)
