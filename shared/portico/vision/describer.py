@@ -1,14 +1,24 @@
 """What an engine offers to recognition. Deciding on a name is the same for every engine."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
 from portico.vision.face import Face
 from portico.vision.geometry import Floats
+from portico.vision.parts import Part
 
 Arrays = dict[str, NDArray[Any]]  # only the describer that made them knows what they mean
+
+
+@dataclass(frozen=True, slots=True)
+class Strangers:
+    """People who are known not to be enrolled. They show what is common to all faces."""
+
+    templates: list[Arrays]
+    descriptions: dict[Part, list[Arrays]]
 
 
 class Index(Protocol):
@@ -31,7 +41,10 @@ class Describer(Protocol):
     def template(self, face: Face) -> Arrays:
         """Describe an enrolment photo's face."""
 
+    def condense(self, templates: Sequence[Arrays]) -> Sequence[Arrays]:
+        """What an index should hold for one person who has these templates."""
+
     def describe(self, faces: Sequence[Face]) -> Arrays:
         """Describe a few aligned, perhaps partial, faces of one track."""
 
-    def new_index(self) -> Index: ...
+    def new_index(self, strangers: Strangers) -> Index: ...

@@ -1,10 +1,63 @@
-"""How high strangers score."""
+"""How high strangers score, and so the one scale that scores are given on."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from portico.vision.geometry import Floats
+from portico.vision.parts import Part
+
+# Beside a passage's own scores against the gallery, the calibration counts as this many people.
+# A mean is learned from fewer people than a spread, and differs more from site to site.
+_MEAN_WEIGHT, _SPREAD_WEIGHT = 10, 100
+_OUTLYING = 5  # spreads; further out is the same person enrolled twice, who must not bend the scale
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """The distribution of raw scores between different people."""
+
+    mean: float
+    spread: float
+    skew: float
+
+    @classmethod
+    def of(cls, scores: Floats) -> Self:
+        spread = max(float(scores.std()), 1e-9)
+        standard = np.clip((scores - scores.mean()) / spread, -_OUTLYING, _OUTLYING)
+        return cls(float(scores.mean()), spread, float(np.mean(standard**3)))
+
+    def blend(self, other: "Scale", share: float) -> "Scale":
+        """`share` of the way to `other`."""
+        return Scale(
+            self.mean + share * (other.mean - self.mean),
+            self.spread + share * (other.spread - self.spread),
+            self.skew + share * (other.skew - self.skew),
+        )
+
+    def adapted(self, others: Floats, people: int) -> "Scale":
+        """The scale of one passage, given its raw scores against `people` whom it is not."""
+        if people == 0:
+            return self
+        mean = np.average([self.mean, others.mean()], weights=[_MEAN_WEIGHT, people])
+        variance = np.average(
+            [self.spread**2, np.mean((others - mean) ** 2)], weights=[_SPREAD_WEIGHT, people]
+        )
+        return Scale(float(mean), float(np.sqrt(variance)), self.skew)
+
+    def standardised(self, raw: float) -> float:
+        return (raw - self.mean) / self.spread
+
+    def rare(self, chance: float) -> float:
+        """The standardised score that two different people pass by this chance (Cornish and Fisher)."""
+        normal = -NormalDist().inv_cdf(chance)
+        return normal + max(self.skew, 0) * (normal**2 - 1) / 6
 
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
     """Statistics only: nothing here describes a face."""
 
-    people: int
+    scales: dict[Part, Scale]

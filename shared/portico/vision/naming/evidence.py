@@ -5,23 +5,31 @@ from dataclasses import dataclass
 
 from portico.vision.describer import Arrays, Describer
 from portico.vision.face import Face
+from portico.vision.parts import Part, part_of, visible_share, worth
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """One update of a track, or one photo."""
+    """One update of a track, or one photo. All but the description tells of its best face."""
 
     description: Arrays
-    quality: float  # of the best face
-    visible: float  # the largest share of a face that was seen
-    eye_distance: float  # the largest, in the source's pixels
+    part: Part
+    quality: float
+    visible: float  # the share of the face that was seen
+    eye_distance: float  # in the source's pixels
 
 
 def gather_evidence(describer: Describer, faces: Sequence[Face]) -> Evidence:
-    """`faces` holds at least one face, best first."""
+    """`faces` holds at least one face."""
+    best = max(faces, key=worth)
     return Evidence(
         description=describer.describe(faces),
-        quality=float(max(face.quality for face in faces)),
-        visible=max(float(face.visible.mean()) for face in faces),
-        eye_distance=float(max(face.eye_distance for face in faces)),
+        part=part_of(best.visible),
+        quality=float(best.quality),
+        visible=visible_share(best.visible),
+        eye_distance=float(best.eye_distance),
     )
+
+
+def clearest(evidence: Sequence[Evidence]) -> Evidence:
+    return max(evidence, key=lambda piece: piece.quality * piece.visible)

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from portico.vision.describer import Arrays, Describer
-from portico.vision.naming.calibration import Calibration
-from portico.vision.naming.decision import Candidate, Decision
-from portico.vision.naming.evidence import Evidence
+from portico.vision.geometry import Floats
+from portico.vision.naming.calibration import Calibration, Scale
+from portico.vision.naming.decision import Candidate, Decision, judge, threshold_for
+from portico.vision.naming.evidence import Evidence, clearest
 from portico.vision.naming.samples import Samples
+
+_CANDIDATES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,56 +27,89 @@ class Gallery:
 
     def __init__(self, describer: Describer, samples: Samples, false_name_rate: float) -> None:
         self.describer = describer
+        self.samples = samples
         self.false_name_rate = false_name_rate
-        self.calibration: Calibration | None = None
-        self._index = describer.new_index()
-        self._index.add(samples.templates)
-        self._owners = [""] * len(samples.templates)
-        self._min_scores: dict[str, float | None] = {}
+        self.calibration: Calibration | None = None  # the site's own; without it, the samples'
+        self._index = describer.new_index(samples.strangers)
+        self._people: list[str] = []
+        self._ids: set[str] = set()
+        self._owners: NDArray[np.intp] = np.zeros(0, np.intp)  # for each row, its place in `_people`
+        self._min_scores: dict[str, float] = {}
 
     def __len__(self) -> int:
-        return len(self._min_scores)
+        return len(self._people)
 
     def __contains__(self, person_id: object) -> bool:
-        return person_id in self._min_scores
+        return person_id in self._ids
 
     def put(self, people: Mapping[str, Enrolled]) -> None:
-        """Add or replace these people, by id."""
+        """Add or replace these people, by id. Somebody without a template is left out."""
         self.remove(*people)
+        rows: list[Arrays] = []
+        owners: list[int] = []
         for person_id, person in people.items():
             if person.templates:
-                self._index.add(person.templates)
-                self._owners += [person_id] * len(person.templates)
-                self._min_scores[person_id] = person.min_score
+                templates = self.describer.condense(person.templates)
+                rows += templates
+                owners += [len(self._people)] * len(templates)
+                self._people.append(person_id)
+                self._ids.add(person_id)
+                if person.min_score is not None:
+                    self._min_scores[person_id] = person.min_score
+        if rows:
+            self._index.add(rows)
+            self._owners = np.append(self._owners, owners)
 
     def remove(self, *person_ids: str) -> None:
-        if known := {person_id for person_id in person_ids if person_id in self}:
-            self._index.remove([row for row, owner in enumerate(self._owners) if owner in known])
-            self._owners = [owner for owner in self._owners if owner not in known]
-            for person_id in known:
-                del self._min_scores[person_id]
+        if not (leaving := self._ids.intersection(person_ids)):
+            return
+        stays = np.array([person_id not in leaving for person_id in self._people])
+        self._index.remove(np.flatnonzero(~stays[self._owners]).tolist())
+        self._owners = (np.cumsum(stays) - 1)[self._owners[stays[self._owners]]]
+        self._people = [person_id for person_id in self._people if person_id not in leaving]
+        self._ids -= leaving
+        self._min_scores = {key: value for key, value in self._min_scores.items() if key not in leaving}
 
     def decide(
         self, evidence: Sequence[Evidence], *, final: bool = True, identified: str | None = None
     ) -> Decision:
+        """Who a passage or photo shows, from all its evidence so far.
+
+        Until it is `final` a name needs more proof. `identified` is the id already given to this passage.
+        """
         if not evidence:
             return Decision(None, "no_face")
         if not self:
-            return Decision(None, "nobody_enrolled")
+            return Decision(None, "nobody_enrolled", settled=True)
         raw = self._index.scores([piece.description for piece in evidence])
-        others = np.sort(raw)[:-2]
-        scores = (raw - others.mean()) / others.std()
-        best: dict[str, float] = {}
-        for row in np.argsort(-scores):
-            if self._owners[row]:
-                best.setdefault(self._owners[row], float(scores[row]))
-        candidates = tuple(Candidate(*pair) for pair in best.items())[:5]
-        first = candidates[0]
-        margin = first.score - (candidates[1].score if len(candidates) > 1 else 0)
-        threshold = 0.7 - NormalDist().inv_cdf(self.false_name_rate / len(self) / (1 if final else 10))
-        threshold = max(threshold, self._min_scores[first.person_id] or 0)
-        if identified in self:
-            return Decision(identified, None, first.score, threshold, margin, candidates, True)
-        if first.score < threshold:
-            return Decision(None, "no_match", first.score, threshold, margin, candidates)
-        return Decision(first.person_id, None, first.score, threshold, margin, candidates, True)
+        scale = self._scale(raw, clearest(evidence))
+        threshold = threshold_for(self.false_name_rate / len(raw), scale, evidence, final)
+        ranking = [self._candidate(place, raw, scale) for place in self._best_places(raw)]
+        earlier = None
+        if identified is not None and identified in self:
+            earlier = next((each for each in ranking if each.person_id == identified), None)
+            earlier = earlier or self._candidate(self._people.index(identified), raw, scale)
+        return judge(ranking, threshold, self._min_scores, evidence, earlier)
+
+    def raw_scores(self, evidence: Evidence, without: str) -> Floats:
+        """The describer's own scores against the templates of everybody else."""
+        return self._index.scores([evidence.description])[self._owners != self._people.index(without)]
+
+    def _scale(self, raw: Floats, best: Evidence) -> Scale:
+        others = raw[self._owners != self._owners[raw.argmax()]]
+        calibration = self.calibration or self.samples.calibration
+        return calibration.scales[best.part].adapted(others, len(self) - 1)
+
+    def _best_places(self, raw: Floats) -> list[int]:
+        remaining, places = raw.copy(), []
+        for _ in range(min(_CANDIDATES, len(self))):
+            places.append(int(self._owners[remaining.argmax()]))
+            remaining[self._rows(places[-1])] = -np.inf
+        return places
+
+    def _candidate(self, place: int, raw: Floats, scale: Scale) -> Candidate:
+        score = scale.standardised(float(raw[self._rows(place)].max()))
+        return Candidate(self._people[place], round(score, 3))
+
+    def _rows(self, place: int) -> slice:
+        return slice(*self._owners.searchsorted([place, place + 1]))

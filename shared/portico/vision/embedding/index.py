@@ -1,0 +1,89 @@
+"""Compares a passage's embeddings with every template: like part with like, less what all faces share."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from portico.vision.describer import Arrays, Strangers
+from portico.vision.geometry import Floats
+from portico.vision.parts import PARTS, Part
+
+VIEWS: tuple[Part, ...] = ("whole", "upper", "lower")  # a side does as well against the whole face
+# (views, parts): the view that each part is compared with.
+_VIEW_OF_PART = np.array([[1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], np.float32)
+# (views, views): a half is compared with the same half and the whole face together.
+_BLEND = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1]], np.float32)
+_UNBLEND = np.linalg.inv(_BLEND)
+# The strangers' mean face counts as this many enrolled people. On training/wild, 10 leaves the
+# scores of other people centred on 0; fewer is safer where the enrolled have more in common.
+_STRANGERS_WEIGHT = 8
+_MIN_SHARE = 0.25  # a view with less evidence than this beside the best is not worth a pass over memory
+_BLOCK = 4096  # rows in one array, so that a change copies little
+
+
+class EmbeddingIndex:
+    def __init__(self, strangers: Strangers) -> None:
+        templates = np.array([template["vectors"] for template in strangers.templates], np.float32)
+        self._mean_stranger = _BLEND @ templates.mean(axis=0)  # (views, size)
+        totals = [_total(strangers.descriptions[part]) for part in PARTS]
+        self._mean_parts = np.array([sums.sum(axis=0) / weights.sum() for sums, weights in totals])
+        self._blocks: list[Floats] = []  # each (views, rows, size), relative to the mean stranger
+
+    def add(self, templates: Sequence[Arrays]) -> None:
+        for start in range(0, len(templates), _BLOCK):
+            vectors = np.array([each["vectors"] for each in templates[start : start + _BLOCK]], np.float32)
+            block = (_BLEND @ vectors - self._mean_stranger).swapaxes(0, 1)
+            if self._blocks and self._blocks[-1].shape[1] + len(vectors) <= _BLOCK:
+                block = np.concatenate([self._blocks.pop(), block], axis=1)
+            self._blocks.append(np.ascontiguousarray(block))
+        self._changed()
+
+    def remove(self, rows: Sequence[int]) -> None:
+        gone, start = np.array(rows), 0
+        for number, block in enumerate(self._blocks):
+            end = start + block.shape[1]
+            if len(here := gone[(start <= gone) & (gone < end)]):
+                self._blocks[number] = np.delete(block, here - start, axis=1)
+            start = end
+        self._changed()
+
+    def scores(self, evidence: Sequence[Arrays]) -> Floats:
+        """Cosines, as seen from the mean face of this site."""
+        sums, weights = _total(evidence)
+        view_weights = _VIEW_OF_PART @ weights
+        queries = _VIEW_OF_PART @ (sums - weights[:, None] * self._mean_parts)
+        queries -= view_weights[:, None] * (_UNBLEND @ self._centre)
+        views = np.flatnonzero(view_weights >= _MIN_SHARE * view_weights.max())
+        queries /= max(np.linalg.norm(queries[views].sum(axis=0)), 1e-12)
+        scores: Floats = np.sum([self._cosines(view, queries[view]) for view in views], axis=0)
+        return scores
+
+    def _cosines(self, view: int, query: Floats) -> Floats:
+        products = np.concatenate([block[view] @ query for block in self._blocks])
+        cosines: Floats = (products - self._centre[view] @ query) / self._lengths[view]
+        return cosines
+
+    @cached_property
+    def _centre(self) -> Floats:
+        """(views, size) the mean face of this site."""
+        total = np.sum([np.ones(block.shape[1], np.float32) @ block for block in self._blocks], axis=0)
+        centre: Floats = total / (sum(block.shape[1] for block in self._blocks) + _STRANGERS_WEIGHT)
+        return centre
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        """(views, rows) each template's distance from the centre."""
+        centred = (block - self._centre[:, None] for block in self._blocks)
+        squares = np.concatenate([np.vecdot(block, block) for block in centred], axis=1)
+        lengths: Floats = np.sqrt(squares) + 1e-12
+        return lengths
+
+    def _changed(self) -> None:
+        vars(self).pop("_centre", None)
+        vars(self).pop("_lengths", None)
+
+
+def _total(evidence: Sequence[Arrays]) -> tuple[Floats, Floats]:
+    sums, weights = (np.sum([arrays[key] for arrays in evidence], axis=0) for key in ("sums", "weights"))
+    return sums, weights
