@@ -1,7 +1,9 @@
 """The worker on live cameras that fail in each way, with a real Redis."""
 
+import base64
 import logging
 import signal
+import socket
 import threading
 import time
 
@@ -20,8 +22,6 @@ from portico.settings import Settings
 from portico.settings.cameras import Camera
 from tests.support.videos import coloured, room, walk, write_video
 from tests.support.waiting import until
-
-PASSWORD = "p@ss#w%rd/1:2"
 
 
 class Capturing:
@@ -116,7 +116,8 @@ def test_a_server_that_dies_is_an_outage_that_ends_when_it_is_back(capturing, rt
     capture = capturing(camera.url, {"read_timeout": 20})
     before = capture.next()
     camera.server.stop()
-    assert capture.next(End).opening == before.opening
+    end = capture.next(End)
+    assert (end.opening, end.reason) == (before.opening, "the stream ended")
     until(lambda: "refused" in capture.state("down").reason and metric("camera_up") == 0)
     camera.server.start()
     assert capture.next().opening != before.opening
@@ -151,7 +152,7 @@ def test_a_stream_that_ends_quietly_is_tried_again_ever_more_slowly(capturing, m
     capture = capturing(camera.url)
     capture.next()
     camera.hang_up = True
-    assert capture.next(End).reason == "the stream ended"
+    assert "hung up" in capture.next(End).reason
     until(lambda: len(camera.calls) >= 4)
     assert (np.diff(camera.calls[1:4]) >= [1, 2]).all()
 
@@ -170,9 +171,19 @@ def test_cameras_that_take_forty_seconds_to_start_are_waited_for(capturing, rtsp
     assert len(slow.calls) == 1
 
 
-@pytest.mark.parametrize("password", [PASSWORD, "50%41+ä"])
+@pytest.mark.parametrize("password", ["p@ss#w%rd/1", "50%41+ä"])
 def test_a_password_works_as_it_is_typed(capturing, any_camera, password):
     assert capturing(any_camera(password=password).url).next()
+
+
+def test_a_colon_in_a_password_reaches_the_camera(capturing):
+    """Read off the wire, since mediamtx takes no such password."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        capturing(f"rtsp://viewer:a:b@c:d@127.0.0.1:{server.getsockname()[1]}/door")
+        with server.accept()[0] as client:
+            client.recv(4096)
+            client.sendall(b'RTSP/1.0 401 No\r\nCSeq: 1\r\nWWW-Authenticate: Basic realm="camera"\r\n\r\n')
+            assert base64.b64encode(b"viewer:a:b@c:d") in client.recv(4096)
 
 
 def test_a_password_works_percent_encoded(capturing, any_camera):

@@ -1,5 +1,6 @@
 """One connection to a camera. A thread drains it, so that no backlog hides in a socket."""
 
+import errno
 import queue
 import sys
 import threading
@@ -22,12 +23,7 @@ _MOST_WAITING = 128  # packets: over MAX_LAG at 120 frames a second
 _QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}  # by default FFmpeg listens for 5 s first
 _DEVICE_FORMAT = "avfoundation" if sys.platform == "darwin" else "v4l2"
 _SILENT = "no picture came in time"
-_REASONS: dict[type, str] = {
-    av.ExitError: _SILENT,
-    av.HTTPUnauthorizedError: "it refused the user name or password",
-    av.HTTPNotFoundError: "it has no stream at that path",
-    av.InvalidDataError: "it sends damaged data, or no video",
-}
+_ENDED = "the stream ended"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,9 +98,9 @@ class Connection:
             with _connect(self.source) as container:
                 self.decoder = Decoder(container, self.source)
                 self._drain(container)
-            self._inbox.put(UnavailableError("the stream ended"))
+            self._inbox.put(UnavailableError(_ENDED))
         except av.FFmpegError as error:
-            self._inbox.put(UnavailableError(_REASONS.get(type(error)) or error.strerror or "it failed"))
+            self._inbox.put(UnavailableError(_reason(error)))
         except PorticoError as error:
             self._inbox.put(error)
 
@@ -141,3 +137,18 @@ def _connect(source: Source) -> InputContainer:
         container.close()  # read at full speed and then again, it would repeat its passages for ever
         raise InputError("it is a recording and not a camera: download it, and give the file")
     return container
+
+
+def _reason(error: av.FFmpegError) -> str:
+    match error:
+        case av.ExitError():
+            return _SILENT
+        case av.HTTPUnauthorizedError():
+            return "it refused the user name or password"
+        case av.HTTPNotFoundError():
+            return "it has no stream at that path"
+        case av.InvalidDataError():
+            return "it sends damaged data, or no video"
+        case _ if error.errno == errno.EIO:  # FFmpeg's word for both
+            return "its host is unknown, or it hung up"
+    return error.strerror or "it failed"

@@ -32,7 +32,7 @@ class CaptureStage:
         self._gated: object = None  # what the gate was made for
 
     def process(self, shot: Shot, wanted: bool = False) -> Frame | Tick | None:
-        """`wanted`: a track is open or a preview is watched. Give it only for a source paced like a camera."""
+        """`wanted`: a track is open or a preview is watched. Only a paced source may say so."""
         frame = shot.decode() if self._is_due(shot.at) else None
         if frame is None:
             return None

@@ -3,8 +3,14 @@ from typing import Annotated
 import typer
 
 from portico.capture.sources import parse_sources
-from portico.cli.records import parse_time
 from portico.settings import load_settings
+
+
+def _timestamp(text: str) -> float:
+    from portico.cli.records import parse_time  # it loads the database's libraries
+
+    return parse_time(text).timestamp()
+
 
 Sources = Annotated[
     list[str] | None,
@@ -18,7 +24,7 @@ StartTime = Annotated[
     float | None,
     typer.Option(
         metavar="TIME",
-        parser=lambda text: parse_time(text).timestamp(),
+        parser=_timestamp,
         help="When the recording began, such as 2027-01-31T09:30: local time, or UTC with a Z.",
     ),
 ]
