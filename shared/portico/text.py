@@ -29,7 +29,8 @@ def read_text(file: Path, limit: int) -> str:
     """Reads what editors and spreadsheets save: UTF-8, UTF-16 or Windows-1252."""
     from charset_normalizer import from_bytes
 
-    text = from_bytes(read_bytes(file, limit), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
+    readings = from_bytes(read_bytes(file, limit), cp_isolation=["utf_8", "utf_16", "cp1252"])
+    if not readings:
         raise InputError("is not text in an encoding that Portico reads; save it as UTF-8")
-    return str(text)
+    # Its own ranking, by language, can put garbled Windows-1252 above valid UTF-8.
+    return str(min(readings, key=lambda reading: reading.encoding == "cp1252"))

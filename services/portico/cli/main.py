@@ -1,5 +1,6 @@
 """The entry point: finds a command by name, loads only its module, and turns errors into one line."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -101,6 +102,8 @@ def _fail(message: str, status: int) -> NoReturn:
 def main(arguments: Sequence[str] | None = None) -> None:
     for variable in _THREAD_COUNTS:
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     log_to_stderr()
     try:
         app(arguments, prog_name="portico")

@@ -51,7 +51,7 @@ class LiveGallery:
 
     def _load(self, person_ids: list[str] | None) -> None:
         """None is everybody."""
-        self._rebuild(self.store.gallery.undescribed(self.model_hash))
+        self._rebuild(self.store.gallery.undescribed(self.model_hash, person_ids))
         members = self.store.gallery.members(person_ids)
         for person_id in person_ids or ():
             self._end_dates.pop(person_id, None)
