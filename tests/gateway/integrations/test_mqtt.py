@@ -12,7 +12,6 @@ from portico.store.values import now
 from tests.support.records import enrol, walk
 from tests.support.waiting import until
 
-
 pytestmark = pytest.mark.usefixtures("quick_retries")
 
 
@@ -52,7 +51,7 @@ def test_a_subscriber_that_was_away_gets_events_in_order_but_no_stale_identified
         store.passages.identify("fresh", "door", ada.id, now())
         walk(store, ada, id="stale", at=now() - timedelta(seconds=98))
         delivered(store)
-    broker.publish("timer", "running", "-r", "-D", "publish", "message-expiry-interval", "1")
+    broker.publish("timer", "running", "-r", "-D", "publish", "message-expiry-interval", "2")
     until(lambda: "timer" not in broker.retained())
     events = [json.loads(message["payload"]) for message in inbox()]
     assert [(event["event_type"], event["id"], event["person"]) for event in events] == [
