@@ -1,0 +1,25 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata: { name: gateway }
+spec:
+  selector: { matchLabels: { app.kubernetes.io/component: gateway } }
+  template:
+    metadata: { labels: { app.kubernetes.io/component: gateway } }
+    spec:
+      containers:
+        - name: portico
+          command: [portico, serve]
+          ports: [{ name: metrics, containerPort: 8080 }]
+          readinessProbe: { httpGet: { path: /healthz, port: 8080 }, timeoutSeconds: 5 }
+          env:
+            - { name: POSTGRES_PASSWORD, valueFrom: { secretKeyRef: { name: portico, key: POSTGRES_PASSWORD } } }
+            - { name: PORTICO_DATABASE, value: "postgresql+psycopg://portico:$(POSTGRES_PASSWORD)@portico-postgres:5432/portico" }
+            - { name: PORTICO_TOKEN, valueFrom: { secretKeyRef: { name: portico, key: PORTICO_TOKEN } } }
+            - { name: PORTICO_GATEWAY__LISTEN, value: "0.0.0.0:8080" }
+---
+apiVersion: v1
+kind: Service
+metadata: { name: gateway }
+spec:
+  selector: { app.kubernetes.io/component: gateway }
+  ports: [{ port: 8080 }]
