@@ -47,4 +47,7 @@ class Describer(Protocol):
     def describe(self, faces: Sequence[Face]) -> Arrays:
         """Describe a few aligned, perhaps partial, faces of one track."""
 
+    def glance(self, face: Face) -> Floats:
+        """One cheap unit vector, to tell whether two faces seen moments apart are one person's."""
+
     def new_index(self, strangers: Strangers) -> Index: ...

@@ -27,8 +27,8 @@ class NeuralDescriber:
         self.model_hash = hashlib.sha256(embedder.digest + _LAYOUT).hexdigest()
 
     def template(self, face: Face) -> Arrays:
-        vectors = np.array([self._embed(cut_to(face, view)) for view in VIEWS])
-        vectors[0] = (vectors[0] + self._embed(flipped(face))) / 2
+        vectors = np.array([self.glance(cut_to(face, view)) for view in VIEWS])
+        vectors[0] = (vectors[0] + self.glance(flipped(face))) / 2
         return {"vectors": vectors.astype(np.float16)}
 
     def condense(self, templates: Sequence[Arrays]) -> Sequence[Arrays]:
@@ -48,12 +48,12 @@ class NeuralDescriber:
             part = part_of(face.visible)
             other_way = mirrored if part == "side" else flipped
             turn = look + (look // len(faces) if len(faces) % 2 == 0 else 0)
-            vectors.append(self._embed(other_way(face) if turn % 2 else face))
+            vectors.append(self.glance(other_way(face) if turn % 2 else face))
             weights[PARTS.index(part), look] = worth(face)
         return {"sums": weights @ np.array(vectors), "weights": weights.sum(axis=1)}
 
+    def glance(self, face: Face) -> Floats:
+        return self._embedder(filled(face))
+
     def new_index(self, strangers: Strangers) -> EmbeddingIndex:
         return EmbeddingIndex(strangers)
-
-    def _embed(self, face: Face) -> Floats:
-        return self._embedder(filled(face))
