@@ -9,19 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portico.packing import pack
-from portico.vision.describer import Arrays
+from portico.vision.describer import Arrays, Strangers
 from portico.vision.face import Face
 from portico.vision.geometry import Floats, Points
 from portico.vision.regions import published
 from portico.vision.regions.model import RegionModel, face_keypoints
 from portico.vision.regions.normalising import face_mask, log_brightness
-from portico.vision.regions.places import NO_SHIFT, PLACES, SHIFTS, cell_map
-from portico.vision.regions.scoring import agreement, place_similarities, seen_weights, shared_keypoints
+from portico.vision.regions.places import PLACES, SHIFTS, cell_map, seen_weights
+from portico.vision.regions.scoring import agreement, place_similarities, shared_keypoints
+from portico.vision.sift import unit_length
 
 _BLOCK = 128  # templates compared in one go: their cosines then fit the processor's cache
 _KEYPOINT_FACES = 3  # a passage's best faces whose keypoints are matched; each costs a pass over the gallery
 _UNIT = 127  # a unit vector's entries are stored as whole numbers up to this
-_CELL_STEP = 0.1  # cells are stored as whole multiples of this under the square root, in 255ths
+_CELL_SCALE = 180  # the square root of a cell, times this, fills a byte
 
 
 class RegionDescriber:
@@ -34,8 +35,7 @@ class RegionDescriber:
 
     def template(self, face: Face) -> Arrays:
         brightness = log_brightness(face)
-        descriptors, seen = self.model.place_descriptors(cell_map(brightness, face.visible), NO_SHIFT)
-        places = descriptors[:, 0] * (seen_weights(seen) > 0)
+        places = self.model.personal_descriptors(cell_map(brightness, face.visible))
         return {"places": _stored(places), **self._keypoints(face, brightness)}
 
     def describe(self, faces: Sequence[Face]) -> Arrays:
@@ -55,7 +55,15 @@ class RegionDescriber:
             **self._keypoints(faces[best], brightness[best]),
         }
 
-    def new_index(self) -> "RegionIndex":
+    def glance(self, face: Face) -> Floats:
+        return unit_length(
+            self.model.personal_descriptors(cell_map(log_brightness(face), face.visible)).ravel()
+        )
+
+    def condense(self, templates: Sequence[Arrays]) -> Sequence[Arrays]:
+        return templates
+
+    def new_index(self, strangers: Strangers | None = None) -> "RegionIndex":
         return RegionIndex(self.model)
 
     def _keypoints(self, face: Face, brightness: Floats) -> Arrays:
@@ -92,7 +100,7 @@ class RegionIndex:
     def scores(self, evidence: Sequence[Arrays]) -> Floats:
         """Equation 7, with 1 added to the global term so that a face without keypoints keeps its score."""
         descriptors, seen = self._model.place_descriptors(_fused_cells(evidence), SHIFTS)
-        weights = self._place_weights * seen_weights(seen[:, len(SHIFTS) // 2])
+        in_view = seen_weights(seen[:, len(SHIFTS) // 2])
         best = sorted(evidence, key=lambda piece: -piece["merit"][0])[:_KEYPOINT_FACES]
         faces = [
             (
@@ -104,9 +112,12 @@ class RegionIndex:
         ]
         scores = [np.zeros(0)]
         for block in self._laid_out():
-            above_chance = place_similarities(descriptors, block.places) - self._model.chance[:, None]
+            above_chance = (
+                place_similarities(descriptors, in_view, block.places) - self._model.chance[:, None]
+            )
             shared = np.mean([shared_keypoints(block.keypoints, *face) for face in faces], axis=0)
-            scores.append((OFF + agreement(above_chance * block.known, weights)) * (1 + GAIN * shared))
+            local = agreement(above_chance * block.known, self._place_weights * in_view)
+            scores.append(local * (1 + shared))
         return np.concatenate(scores)
 
     def _laid_out(self) -> list[_Block]:
@@ -121,20 +132,16 @@ class RegionIndex:
         return self._blocks
 
 
-OFF = 0
-GAIN = 1
-
-
 def _fused_cells(evidence: Sequence[Arrays]) -> Floats:
     """One map for the whole track. A cell counts as seen as far as any piece of evidence saw it."""
-    maps = (np.array([piece["cells"] for piece in evidence]) * np.float32(1 / 180)) ** 2
+    maps = (np.array([piece["cells"] for piece in evidence]) * np.float32(1 / _CELL_SCALE)) ** 2
     total = np.tensordot(np.concatenate([piece["weight"] for piece in evidence]), maps, 1)
     fused: Floats = total * (maps[..., -1:].max(0) / (total[..., -1:] + 1e-9))
     return fused
 
 
 def _stored_cells(cells: Floats) -> NDArray[np.uint8]:
-    stored: NDArray[np.uint8] = np.rint(np.sqrt(cells) * 180).clip(0, 255).astype(np.uint8)
+    stored: NDArray[np.uint8] = np.rint(np.sqrt(cells) * _CELL_SCALE).clip(0, 255).astype(np.uint8)
     return stored
 
 

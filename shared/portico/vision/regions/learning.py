@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import eigh
+from sklearn.utils.extmath import randomized_svd
 
 from portico.vision.face import Face
 from portico.vision.geometry import Floats, Points
@@ -19,6 +20,7 @@ People = Sequence[Sequence[Face]]  # each person's photos
 
 _PLACE_LENGTH = 64  # of 128; 96 gains little for half as much again in every template
 _KEYPOINT_LENGTH = 48
+_COMMON_AXES = 48  # 16 gave most of the gain, and 150 little more
 _RIDGE = 0.01  # of the mean variance; keeps whitening finite where a direction hardly varies
 
 
@@ -26,17 +28,20 @@ def learn_region_model(people: People, evaluation: People) -> RegionModel:
     """`evaluation` holds other people, with several photos each, on whom the regions are weighed."""
     keypoints = [face_keypoints(face, log_brightness(face)) for photos in people for face in photos]
     descriptors = np.concatenate([features.descriptors for features in keypoints])
-    place_means, place_axes = _learn_places(people)
+    # A mirrored person serves as one more person.
+    maps = [[_cells(turn(face)) for face in photos] for photos in people for turn in (replace, _mirrored)]
+    place_means, place_axes = _learn_places(maps)
     unweighted = RegionModel(
         centres=learn_regions(np.concatenate([features.points for features in keypoints])),
         weights=np.ones(REGIONS, np.float32),
         place_means=place_means,
         place_axes=place_axes,
+        common_axes=np.zeros((0, len(PLACES) * _PLACE_LENGTH), np.float32),
         keypoint_mean=descriptors.mean(0),
         keypoint_axes=_leading_axes(np.cov(descriptors.T), None, _KEYPOINT_LENGTH),
         chance=np.zeros(len(PLACES), np.float32),
     )
-    return _weighed(unweighted, evaluation)
+    return _weighed(replace(unweighted, common_axes=_learn_common_axes(unweighted, maps)), evaluation)
 
 
 def learn_regions(points: Points) -> Points:
@@ -56,27 +61,28 @@ def learn_weights(by_region: Floats, owners: Indices) -> Floats:
 
 def _weighed(model: RegionModel, evaluation: People) -> RegionModel:
     """Enrols each person's first photo, and probes with the others."""
-    firsts = [model.place_descriptors(_cells(photos[0]), NO_SHIFT)[0][:, 0] for photos in evaluation]
-    gallery = np.stack(firsts, axis=-1)
-    probes = [(owner, face) for owner, photos in enumerate(evaluation) for face in photos[1:]]
-    owners = np.array([owner for owner, _ in probes])
-    alike = np.array(
-        [
-            place_similarities(model.place_descriptors(_cells(face), SHIFTS)[0], gallery).T
-            for _, face in probes
-        ]
+    gallery = np.stack([model.personal_descriptors(_cells(photos[0])) for photos in evaluation], axis=-1)
+    owners = np.array([owner for owner, photos in enumerate(evaluation) for _ in photos[1:]])
+    probes = (
+        model.place_descriptors(_cells(face), SHIFTS)[0] for photos in evaluation for face in photos[1:]
     )
+    alike = np.array([place_similarities(probe, np.ones(len(PLACES)), gallery).T for probe in probes])
     membership = region_of(PLACES, model.centres)[:, None] == np.arange(REGIONS)
     strangers = owners[:, None] != np.arange(len(evaluation))
-    return replace(model, weights=learn_weights(alike @ membership, owners), chance=alike[strangers].mean(0))
+    chance = alike[strangers].mean(0).astype(np.float32)
+    return replace(model, weights=learn_weights(alike @ membership, owners), chance=chance)
 
 
-def _learn_places(people: People) -> tuple[Floats, Floats]:
-    """Each place's mean descriptor and discriminant axes. A mirrored person serves as one more person."""
-    people = [*people, *([_mirrored(face) for face in photos] for photos in people)]
-    described = [
-        np.array([describe_places(_cells(face), NO_SHIFT)[0][:, 0] for face in photos]) for photos in people
-    ]
+def _learn_common_axes(model: RegionModel, maps: list[list[Floats]]) -> Floats:
+    """The principal components of whole faces' descriptors."""
+    wholes = np.array([model.personal_descriptors(cells).ravel() for person in maps for cells in person])
+    axes: Floats = randomized_svd(wholes, _COMMON_AXES, random_state=0)[2]
+    return axes
+
+
+def _learn_places(maps: list[list[Floats]]) -> tuple[Floats, Floats]:
+    """Each place's mean descriptor and discriminant axes, from each person's cell maps."""
+    described = [np.array([describe_places(cells, NO_SHIFT)[0][:, 0] for cells in person]) for person in maps]
     everybody = np.concatenate(described)
     within = np.concatenate([photos - photos.mean(0) for photos in described])
     axes = [_discriminant_axes(everybody[:, place], within[:, place]) for place in range(len(PLACES))]

@@ -17,6 +17,7 @@ _STRIDE = 2  # face pixels from one entry of the map to the next
 MAP_SIZE = FACE_SIZE // _STRIDE
 _CELL = 4  # face pixels; 6 and 8 told people apart less well
 _MARGIN = 6  # map entries of "not seen" around the face, for descriptors that reach over its edge
+_MIN_SEEN = 0.5  # a place with less than this in view is left out
 _SMOOTHING = 0.6  # sigma, in face pixels, against sensor noise
 _NEIGHBOURHOOD = 4  # sigma, in face pixels, over which contrast is evened out
 
@@ -74,3 +75,8 @@ def describe_places(cells: Floats, shifts: Points) -> tuple[Floats, Floats]:
     read = rooted.reshape(-1, ORIENTATIONS + 1).take((at.imag * len(rooted) + at.real).astype(np.intp), 0)
     histograms = read[..., :-1]
     return unit_length(histograms.reshape(*at.shape[:2], -1)).reshape(histograms.shape), read[..., -1]
+
+
+def seen_weights(seen: Floats) -> Floats:
+    weights: Floats = ((seen - _MIN_SEEN) / (1 - _MIN_SEEN)).clip(0, 1)
+    return weights

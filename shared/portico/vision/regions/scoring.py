@@ -5,24 +5,26 @@ import numpy as np
 from portico.vision.face import Mask
 from portico.vision.geometry import Floats, Points
 from portico.vision.regions import published
+from portico.vision.regions.places import PLACES
 
-_MIN_SEEN = 0.5  # a place with less than this in view is left out
+_TEXTURE_SHARE = 0.75  # less lets one room's faces look alike; more loses faces under hard shadows
+_REACH = 10  # sigma, in face pixels, within which the skin moves as one piece
+_NEARNESS = np.exp(-0.5 * (np.abs(PLACES[:, None] - PLACES) / _REACH) ** 2).astype(np.float32)
 _SPREAD = 0.1  # of one place's similarity between different people, measured on the training faces
 _MAX_DISPLACEMENT = 7  # face pixels, a fifth of an eye distance, between two keypoints that match
 _DOUBT = 8  # unmatched keypoints added to every face, so that two lucky matches in a sliver prove little
 
 
-def seen_weights(seen: Floats) -> Floats:
-    weights: Floats = ((seen - _MIN_SEEN) / (1 - _MIN_SEEN)).clip(0, 1)
-    return weights
+def place_similarities(probe: Floats, seen: Floats, templates: Floats) -> Floats:
+    """The maximum in equation 4, taken at each place over its shifts, with its neighbours moving along.
 
-
-def place_similarities(probe: Floats, templates: Floats) -> Floats:
-    """The maximum in equation 4, taken at each place over its shifts.
-
-    `probe` is (places, shifts, length), `templates` (places, length, n), and the result (places, n).
+    `probe` is (places, shifts, length), `seen` (places,), `templates` (places, length, n); gives (places, n).
     """
-    best: Floats = (probe @ templates).max(axis=1)
+    # What is alike at every shift is the camera's and the room's texture, more than the person's.
+    alike = (probe - _TEXTURE_SHARE * probe.mean(axis=1, keepdims=True)) @ templates
+    neighbours = _NEARNESS * seen
+    together = neighbours / (neighbours.sum(axis=1, keepdims=True) + 1e-9) @ alike.reshape(len(alike), -1)
+    best: Floats = together.reshape(alike.shape).max(axis=1)
     return best
 
 
