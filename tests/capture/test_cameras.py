@@ -121,7 +121,7 @@ def test_a_server_that_dies_is_an_outage_that_ends_when_it_is_back(capturing, rt
     until(lambda: "refused" in capture.state("down").reason and metric("camera_up") == 0)
     camera.server.start()
     assert capture.next().opening != before.opening
-    assert [report.status for report in pending_reports(bus).values()] == ["starting", "up", "down", "up"]
+    assert [report.status for report in pending_reports(bus).values()] == ["up", "down", "up"]
 
 
 def test_a_frozen_server_is_noticed_and_leaves_other_cameras_alone(capturing, rtsp_camera, mjpeg_camera):
@@ -212,10 +212,10 @@ def test_a_device_that_is_not_plugged_in_is_down(capturing):
 def test_overload_sheds_frames_and_builds_no_lag(capturing, any_camera, monkeypatch):
     process, lags = CaptureStage.process, []
 
-    def slowly(stage, shot, wanted):
-        lags.append(time.time() - shot.read_at)
+    def slowly(stage, raw, wanted):
+        lags.append(time.time() - raw.read_at)
         time.sleep(0.2)  # a third of the camera's speed
-        return process(stage, shot, wanted)
+        return process(stage, raw, wanted)
 
     monkeypatch.setattr(CaptureStage, "process", slowly)
     before = metric("frames_dropped_total", reason="overload")

@@ -1,3 +1,4 @@
+import os
 from fractions import Fraction
 
 import av
@@ -174,6 +175,7 @@ def test_what_cannot_be_read_gets_a_line_that_names_the_cause(tmp_path):
     assert "notes.txt holds no video" in refusal(tmp_path / "notes.txt")
     assert "sound.wav holds no video" in refusal(tmp_path / "sound.wav")
     assert "noise.mp4 is not a video" in refusal(tmp_path / "noise.mp4")
+    assert "is a pipe or a device" in refusal(os.devnull)
     assert "folder holds no frames" in refusal(tmp_path / "folder")
     assert "cut.mp4 is truncated" in refusal(cut)
 

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from portico.bus.messages import Frame, Tick
-from portico.capture.shots import Shot
+from portico.capture.raw import RawFrame
 from portico.capture.stage import CaptureStage, watch_of
 from portico.settings.cameras import Camera
 from portico.vision.geometry import Box
@@ -16,16 +16,16 @@ def stage_for(source="file", every_frame=False, **settings):
     return CaptureStage("door", camera, watch_of(camera, every_frame=every_frame), source)
 
 
-def shot(index, picture, rate=7.5):
+def raw(index, picture, rate=7.5):
     def decode():
         return video_frame(picture).reformat(format="gray" if picture.ndim == 2 else "yuv420p")
 
-    return Shot(index, index / rate, 0, decode)
+    return RawFrame(index, index / rate, 0, decode)
 
 
 def capture(pictures, rate=7.5, wanted=False, **settings):
     stage = stage_for(**settings)
-    messages = (stage.process(shot(index, picture, rate), wanted) for index, picture in enumerate(pictures))
+    messages = (stage.process(raw(index, picture, rate), wanted) for index, picture in enumerate(pictures))
     return [message for message in messages if message]
 
 
@@ -54,8 +54,8 @@ def test_every_frame_sends_even_a_still_room():
 
 def test_a_frame_that_is_not_analysed_is_not_decoded():
     stage = stage_for()
-    stage.process(shot(0, room(), 30))
-    assert stage.process(Shot(1, 1 / 30, 0, lambda: pytest.fail("decoded"))) is None
+    stage.process(raw(0, room(), 30))
+    assert stage.process(RawFrame(1, 1 / 30, 0, lambda: pytest.fail("decoded"))) is None
 
 
 def test_a_still_room_gives_ticks_that_thin_out():
@@ -131,10 +131,10 @@ def test_motion_outside_the_zone_is_ignored():
 
 def test_a_newly_drawn_zone_takes_effect_and_travels_with_the_frames():
     stage, right = stage_for(), ((0.7, 0), (1, 0), (1, 1), (0.7, 1))
-    stage.process(shot(0, room()))
+    stage.process(raw(0, room()))
     stage.watch = replace(stage.watch, zone=right)
-    assert stage.process(shot(1, room())).watch.zone == right
-    assert stage.process(shot(2, with_face(room(), 0))) is None
+    assert stage.process(raw(1, room())).watch.zone == right
+    assert stage.process(raw(2, with_face(room(), 0))) is None
 
 
 def test_a_file_is_refreshed_while_somebody_stands_there():

@@ -25,8 +25,8 @@ def read_clip(
     camera = camera or Camera()
     recording = open_recording(Source(name, "folder" if Path(path).is_dir() else "file", str(path), camera))
     stage = CaptureStage(name, camera, watch_of(camera, every_frame=every_frame, detail=detail), "file")
-    for shot in recording.shots(start):
-        if message := stage.process(shot):
+    for raw in recording.frames(start):
+        if message := stage.process(raw):
             yield message
     yield stage.end(time.time(), recording.flaw)
 
@@ -35,5 +35,5 @@ def check_readable(source: Source) -> None:
     """Raises for a file or folder that has no first frame. A camera that is down is no error."""
     if not source.live:
         recording = open_recording(source)
-        if not any(shot.decode() for shot in recording.shots(0)):
+        if not any(raw.decode() for raw in recording.frames(0)):
             raise InputError(f"{source.shown} is {recording.flaw}")

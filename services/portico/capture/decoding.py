@@ -11,7 +11,7 @@ from av.stream import Disposition
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from portico.capture.planes import PLANAR
-from portico.capture.shots import Decode
+from portico.capture.raw import Decode
 from portico.capture.sources import Source
 from portico.errors import InputError, LimitError, SettingsError
 

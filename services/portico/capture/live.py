@@ -13,7 +13,7 @@ import av
 from av.container import InputContainer
 
 from portico.capture.decoding import Decoder, VideoPacket, open_video
-from portico.capture.shots import Shot, Timeline
+from portico.capture.raw import RawFrame, Timeline
 from portico.capture.sources import Source
 from portico.errors import InputError, PorticoError, UnavailableError
 
@@ -43,7 +43,7 @@ class Connection:
         self._deadline = time.monotonic() + source.camera.open_timeout
         self._pictures = 0
 
-    def shots(self) -> Iterator[Shot]:
+    def frames(self) -> Iterator[RawFrame]:
         """Ends only when asked to stop. Anything else is a PorticoError, a quiet end too."""
         threading.Thread(target=self._receive, name=f"receive {self.source.name}", daemon=True).start()
         timeline, index = None, 0
@@ -54,7 +54,7 @@ class Connection:
                     timeline.advance(stamp)
                     at = timeline.keep_between(arrival.at - _JITTER, arrival.at)
                     index = max(index, arrival.number)
-                    yield Shot(index, at, arrival.at, decode, self.decoder.pixel_shape)
+                    yield RawFrame(index, at, arrival.at, decode, self.decoder.pixel_shape)
                     index += 1
                 if self.decoder.pictures > self._pictures:
                     self._pictures = self.decoder.pictures

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.format import Flags
 
 from portico.capture.decoding import Decoder, VideoPacket, open_video
-from portico.capture.shots import Shot, Timeline
+from portico.capture.raw import RawFrame, Timeline
 from portico.capture.sources import Source
 from portico.errors import InputError
 
@@ -27,18 +27,18 @@ def open_recording(source: Source) -> "VideoFile | FrameFolder":
 class VideoFile:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.flaw = ""  # known once all shots are read
+        self.flaw = ""  # known once all frames are read
         self._container = _open_file(source)
         self._decoder = Decoder(self._container, source)
         self.rate = self._decoder.rate
 
-    def shots(self, start: float) -> Iterator[Shot]:
+    def frames(self, start: float) -> Iterator[RawFrame]:
         decoder, index = self._decoder, 0
         jumps = self._container.format.flags & Flags.ts_discont.value
         timeline = Timeline(start, 1 / self.rate, _LONGEST_GAP if jumps else math.inf)
         for packet in self._packets():
             for stamp, decode in decoder.feed(packet):
-                yield Shot(index, timeline.advance(stamp), time.time(), decode, decoder.pixel_shape)
+                yield RawFrame(index, timeline.advance(stamp), time.time(), decode, decoder.pixel_shape)
                 index += 1
         if not decoder.pictures:
             raise InputError(f"{self.source.shown} holds no frame that can be decoded, up to the limit of 8K")
@@ -74,9 +74,9 @@ class FrameFolder:
         if not self._files:
             raise InputError(f"{source.shown} holds no frames")
 
-    def shots(self, start: float) -> Iterator[Shot]:
+    def frames(self, start: float) -> Iterator[RawFrame]:
         for index, file in enumerate(self._files):
-            yield Shot(index, start + index / self.rate, time.time(), partial(self._read, file))
+            yield RawFrame(index, start + index / self.rate, time.time(), partial(self._read, file))
 
     def _read(self, file: Path) -> av.VideoFrame | None:
         from portico.enrolment.photos import read_photo
@@ -93,8 +93,10 @@ class FrameFolder:
 def _open_file(source: Source) -> InputContainer:
     path = Path(source.location)
     try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{source.shown} is a pipe or a device, and not a file")
         with path.open("rb") as file:
-            head = file.read(8) if file.seekable() else b"a pipe"
+            head = file.read(8)
         # The prefix stops FFmpeg from reading a name like 09:00.mp4 as a protocol.
         return open_video(f"file:{path}", source.camera.ffmpeg_options)
     except av.FFmpegError as error:

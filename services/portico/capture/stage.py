@@ -1,4 +1,4 @@
-"""The capture stage of one opening of one source: shots in, messages out."""
+"""The capture stage of one opening of one source: raw frames in, messages out."""
 
 import math
 import secrets
@@ -7,7 +7,7 @@ from typing import Any, Literal
 from portico.bus.messages import End, Frame, Tick, Watch
 from portico.capture.gate import CELLS, Gate
 from portico.capture.planes import Planes
-from portico.capture.shots import Shot
+from portico.capture.raw import RawFrame
 from portico.settings.cameras import Camera
 from portico.vision.geometry import Box
 
@@ -31,18 +31,18 @@ class CaptureStage:
         self._gate: Gate | None = None
         self._gated: object = None  # what the gate was made for
 
-    def process(self, shot: Shot, wanted: bool = False) -> Frame | Tick | None:
+    def process(self, raw: RawFrame, wanted: bool = False) -> Frame | Tick | None:
         """`wanted`: a track is open or a preview is watched. Only a paced source may say so."""
-        frame = shot.decode() if self._is_due(shot.at) else None
+        frame = raw.decode() if self._is_due(raw.at) else None
         if frame is None:
             return None
-        planes = Planes(frame, shot.pixel_shape, self.camera.rotation, self.camera.longest_side)
+        planes = Planes(frame, raw.pixel_shape, self.camera.rotation, self.camera.longest_side)
         self.size, changed = planes.source_size, self._changes(planes)
         if changed or self.watch.every_frame or self._needs_refresh(wanted):
             self._frame_at = self._message_at = self.at
             return Frame(
-                **self._heading(shot.read_at),
-                index=shot.index,
+                **self._heading(raw.read_at),
+                index=raw.index,
                 luma=planes.luma(),
                 chroma=planes.chroma(),
                 full_range=planes.full_range,
@@ -54,7 +54,7 @@ class CaptureStage:
         if self.at - self._message_at < (_IDLE_TICK_EVERY if idle else _TICK_EVERY):
             return None
         self._message_at = self.at
-        return Tick(**self._heading(shot.read_at))
+        return Tick(**self._heading(raw.read_at))
 
     def end(self, now: float, reason: str = "") -> End:
         return End(**self._heading(now), reason=reason)

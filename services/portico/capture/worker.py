@@ -1,10 +1,10 @@
-"""The capture worker: one thread for each source, from its shots to its stream."""
+"""The capture worker: one thread for each source, from its frames to its stream."""
 
 import logging
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace as replace_shot
+from dataclasses import replace as replace_raw
 from threading import Event
 
 from msgspec.structs import replace
@@ -14,8 +14,8 @@ from portico.bus.connection import connect
 from portico.bus.feed import Feed
 from portico.bus.messages import Frame, Watch
 from portico.capture.live import MAX_LAG, Connection
+from portico.capture.raw import RawFrame
 from portico.capture.recordings import open_recording
-from portico.capture.shots import Shot
 from portico.capture.sources import Source
 from portico.capture.stage import CaptureStage, watch_of
 from portico.errors import PorticoError
@@ -79,9 +79,9 @@ class _Reader:
 
     def play_recording(self, start: float | None) -> None:
         recording, stage = open_recording(self.source), self._new_stage()
-        shots = recording.shots(time.time() if start is None else start)
+        frames = recording.frames(time.time() if start is None else start)
         try:
-            self._pass_on(self._in_real_time(shots) if self.paced else shots, stage)
+            self._pass_on(self._in_real_time(frames) if self.paced else frames, stage)
         except PorticoError as error:
             self.feed.send(stage.end(time.time(), str(error)))
             raise
@@ -106,7 +106,7 @@ class _Reader:
     def _connect_once(self, stage: CaptureStage) -> str:
         """Why the connection ended."""
         try:
-            self._pass_on(Connection(self.source, self.stop, self._count_shed).shots(), stage)
+            self._pass_on(Connection(self.source, self.stop, self._count_shed).frames(), stage)
         except PorticoError as error:
             return str(error)
         except (
@@ -119,15 +119,15 @@ class _Reader:
     def _new_stage(self) -> CaptureStage:
         return CaptureStage(self.source.name, self.source.camera, self.watch, self.source.origin)
 
-    def _pass_on(self, shots: Iterator[Shot], stage: CaptureStage) -> None:
+    def _pass_on(self, frames: Iterator[RawFrame], stage: CaptureStage) -> None:
         reported = None
-        for shot in shots:
+        for raw in frames:
             if self.stop.is_set():
                 return
             if (zone := self.feed.zone) != stage.watch.zone:
                 stage.watch = replace(stage.watch, zone=zone)
             began = time.perf_counter()
-            message = stage.process(shot, self.paced and self.feed.wants_refresh)
+            message = stage.process(raw, self.paced and self.feed.wants_refresh)
             self._read.inc()
             if isinstance(message, Frame):
                 STAGE_SECONDS.labels("capture").observe(time.perf_counter() - began)
@@ -135,29 +135,29 @@ class _Reader:
                 self._skipped.inc()
             if message is None:
                 continue
-            if stage.size and (reported is None or shot.read_at - reported.read_at >= _REPORT_EVERY):
-                self._report_up(stage.size, reported, shot)
-                reported = shot
+            if stage.size and (reported is None or raw.read_at - reported.read_at >= _REPORT_EVERY):
+                self._report_up(stage.size, reported, raw)
+                reported = raw
             self.feed.send(message)
 
-    def _in_real_time(self, shots: Iterator[Shot]) -> Iterator[Shot]:
+    def _in_real_time(self, frames: Iterator[RawFrame]) -> Iterator[RawFrame]:
         offset = None
-        for shot in shots:
-            offset = shot.read_at - shot.at if offset is None else offset
-            due = shot.at + offset
+        for raw in frames:
+            offset = raw.read_at - raw.at if offset is None else offset
+            due = raw.at + offset
             if time.time() - due > MAX_LAG:
                 self._count_shed(1)
             elif self.stop.wait(max(due - time.time(), 0)):
                 return
             else:
-                yield replace_shot(shot, read_at=due)
+                yield replace_raw(raw, read_at=due)
 
     def _count_shed(self, frames: int) -> None:
         self._read.inc(frames)
         self._shed.inc(frames)
 
-    def _report_up(self, size: tuple[int, int], earlier: Shot | None, shot: Shot) -> None:
-        rate = earlier and round((shot.index - earlier.index) / max(shot.at - earlier.at, 1e-3), 1)
+    def _report_up(self, size: tuple[int, int], earlier: RawFrame | None, raw: RawFrame) -> None:
+        rate = earlier and round((raw.index - earlier.index) / max(raw.at - earlier.at, 1e-3), 1)
         self.feed.report("up", width=size[0], height=size[1], fps=rate)
         if self.source.live and earlier is None:
             log.info("%s is up: %s at %d×%d", self.source.name, self.source.shown, *size)

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from portico.capture.sources import parse_sources
-from portico.settings import load_settings
+from portico.cli.workers import Metrics, start_worker
 
 
 def _timestamp(text: str) -> float:
@@ -38,21 +38,16 @@ def capture(
     start_time: StartTime = None,
     every_frame: EveryFrame = False,
     detail: Detail = False,
-    metrics: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics.")
-    ] = None,
+    metrics: Metrics = None,
 ) -> None:
     """Run a capture worker. It exits when its files end, unless it has cameras too."""
+    settings, stop = start_worker(metrics)
     from portico.capture import worker
     from portico.capture.clips import check_readable
-    from portico.metrics import serve_metrics
-    from portico.worker import stop_signal
 
-    settings = load_settings(workers={"metrics": metrics} if metrics else None)
     chosen = parse_sources(sources or [], settings.cameras)
     for source in chosen:
         check_readable(source)
-    serve_metrics(settings.workers.metrics)
     options = {"realtime": realtime, "every_frame": every_frame, "detail": detail}
-    if not worker.capture(chosen, settings, stop_signal(), start_time=start_time, **options):
+    if not worker.capture(chosen, settings, stop, start_time=start_time, **options):
         raise typer.Exit(1)

@@ -10,7 +10,7 @@ Decode = Callable[[], VideoFrame | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Shot:
+class RawFrame:
     index: int
     at: float
     read_at: float
