@@ -76,7 +76,8 @@ def _passages(chance, count, regulars):
             "outcome": outcome,
             "face_width": chance.uniform(40, 160),
             "score": chance.uniform(0, 12),
-            "hold": "" if seq % 50_000 == 1 else None,
+            "held": (held := seq % 2000 == 1),
+            "hold": "" if held else None,
         }
 
 
@@ -119,7 +120,8 @@ def measure(store, ids):
         f"{len(ids):,} templates": lambda: list(store.gallery.templates(MODEL)),
     }.items():
         print(f"{name}: {milliseconds(call):.1f} ms")
-    print(f"erasing a person: {milliseconds(partial(store.erase, ids[2], by='benchmark'), 1):.0f} ms")
+    leaver = store.people.create("Leaver", by="benchmark")
+    print(f"erasing a person: {milliseconds(partial(store.erase, leaver.id, by='benchmark'), 1):.0f} ms")
 
 
 def main():

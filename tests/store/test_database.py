@@ -11,6 +11,7 @@ from alembic.migration import MigrationContext
 from portico.errors import ConflictError, SettingsError, UnavailableError
 from portico.settings import load_settings
 from portico.store import engines, open_store
+from portico.store.database import BEGIN_WRITING
 from portico.store.tables import metadata
 from tests.support.needs import free_port
 from tests.support.records import enrol, new_photo, walk
@@ -114,6 +115,19 @@ def test_postgresql_is_used_again_after_a_restart(postgres, postgres_url):
         finally:
             postgres.start()
         assert walk(store, store.people.find("Ada")).person == "Ada"
+
+
+def test_postgresql_ends_a_writer_that_is_paused_with_the_lock(postgres_url, monkeypatch):
+    settings = load_settings(database=postgres_url)
+    with open_store(settings) as paused, open_store(settings) as other:
+        paused.check()
+        sooner = BEGIN_WRITING["postgresql"].replace("session_timeout = '5s'", "session_timeout = '1s'")
+        monkeypatch.setitem(BEGIN_WRITING, "postgresql", sooner)
+        with pytest.raises(UnavailableError), paused.transaction():
+            paused.people.create("Stale", by="test")
+            monkeypatch.setitem(BEGIN_WRITING, "postgresql", sooner.replace("'1s'", "'5s'"))
+            other.people.create("Fresh", by="test")
+        assert [person.name for person in paused.people.page().items] == ["Fresh"]
 
 
 @pytest.mark.parametrize("url", ["me:hunter2@{}/db", "me:a@hunter2#%/:@{}/db", "me@{}/db?password=hunter2"])

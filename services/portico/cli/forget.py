@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from portico import forgetting
 from portico.cli import output
 from portico.cli.records import Who, as_record
 from portico.errors import SettingsError
@@ -23,7 +24,7 @@ def forget(
         person = store.people.find(who)
         if not yes:
             _confirm(person)
-        receipt = store.erase(person.id, by=local_user())
+        receipt = forgetting.forget(store, settings, person.id, by=local_user())
     _print(receipt)
 
 

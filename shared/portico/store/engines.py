@@ -51,7 +51,9 @@ def new_engine(url: URL) -> Engine:
         event.listen(engine, "do_connect", lambda *_: _create_private(Path(str(url.database))))
         event.listen(engine, "connect", _configure_sqlite)
         return engine
-    timeouts = {"connect_timeout": str(PATIENCE), "tcp_user_timeout": str(3000 * PATIENCE)}
+    # Without these, libpq waits for minutes on a host that has vanished.
+    timeouts = dict.fromkeys(("connect_timeout", "keepalives_idle", "keepalives_interval"), str(PATIENCE))
+    timeouts["tcp_user_timeout"] = str(3 * PATIENCE * 1000)
     return create_engine(url.set(query={**timeouts, **url.query}), hide_parameters=True, pool_pre_ping=True)
 
 

@@ -1,14 +1,15 @@
 """Erasing a person: first their rows, then the bytes that those leave behind in the database's files."""
 
+import time
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
 from portico.errors import ConflictError, UnavailableError
+from portico.store import engines
 from portico.store.audit import Audit
 from portico.store.database import Database, advance, counter, put
-from portico.store.engines import PATIENCE
 from portico.store.events import emit_about_person
 from portico.store.gallery import mark_changed
 from portico.store.people import People, tombstone
@@ -23,7 +24,7 @@ BEYOND_REACH = (
     "events that webhooks, MQTT subscribers and other readers have already received",
     "face pictures of walks in which they were not named, until those expire",
 )
-POSTGRESQL_KEEPS = "PostgreSQL's write-ahead log and replicas, until the server overwrites them"
+POSTGRESQL_KEEPS = "PostgreSQL's write-ahead log, its replicas, and old rows that a reader still had open"
 NOT_SCRUBBED = "traces in the database's files, until a running Portico manages to rewrite them"
 
 
@@ -75,7 +76,7 @@ def scrub_if_owed(database: Database) -> None:
 
 
 def _refuse_if_held(connection: Connection, person_id: str) -> None:
-    query = select(passages.c.id).where(passages.c.person_id == person_id, passages.c.hold.is_not(None))
+    query = select(passages.c.id).where(passages.c.person_id == person_id, passages.c.held)
     if held := connection.scalars(query).all():
         raise ConflictError(
             f"nothing was erased: release this person's held passages first ({', '.join(held)})"
@@ -95,11 +96,15 @@ def _blank_events(connection: Connection, person_id: str) -> int:
 def _scrub_sqlite(connection: Connection) -> None:
     """`secure_delete` zeroes a deleted row, but not the copies that earlier page splits left of it."""
     connection.exec_driver_sql("VACUUM")
-    if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-        raise UnavailableError("another program is in the middle of reading the database")
+    deadline = time.monotonic() + engines.PATIENCE
+    # A checkpoint waits for readers and writers, but gives up at once on meeting another checkpoint.
+    while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+        if time.monotonic() > deadline:
+            raise UnavailableError("another program is in the middle of reading the database")
+        time.sleep(0.02)
 
 
 def _scrub_postgresql(connection: Connection) -> None:
     """A plain VACUUM frees a row's space without overwriting it."""
-    connection.exec_driver_sql(f"SET lock_timeout = '{PATIENCE}s'")
+    connection.exec_driver_sql(f"SET lock_timeout = '{engines.PATIENCE}s'")
     connection.exec_driver_sql("VACUUM (FULL, ANALYZE) people, photos, templates, pictures")

@@ -53,15 +53,6 @@ class Events:
                 )
             return [] if seq == head else read_events(connection, events.c.seq > (seq or 0), limit)
 
-    def cursor(self, reader: str) -> int | None:
-        """Where a named reader had got to."""
-        with self._database.reading() as connection:
-            return connection.scalar(select(readers.c.seq).where(readers.c.name == reader))
-
-    def save_cursor(self, reader: str, seq: int) -> None:
-        with self._database.writing() as connection:
-            put(connection, readers, name=reader, seq=seq)
-
     def claim(self, reader: str, holder: str, seconds: float) -> int | None:
         """Take or renew the lease on a named cursor, and give the cursor; None while another holds it.
 

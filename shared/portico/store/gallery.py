@@ -79,10 +79,10 @@ class Gallery:
                     mark_changed(connection, person_id)
 
     def calibration(self, model_hash: str) -> bytes | None:
+        query = select(calibrations.c.data).where(calibrations.c.model_hash == model_hash)
         with self._database.reading() as connection:
-            return connection.scalar(
-                select(calibrations.c.data).where(calibrations.c.model_hash == model_hash)
-            )
+            data: bytes | None = connection.scalar(query)
+            return data
 
     def put_calibration(self, model_hash: str, data: bytes) -> None:
         with self._database.writing() as connection:

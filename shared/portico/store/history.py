@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, and_, case, false, func, select, true
 
 from portico.errors import NotFoundError
 from portico.store.database import Database
@@ -82,7 +82,12 @@ class Search:
     outcome: str | None = None  # "named", "unnamed" or one reason
     held: bool = False  # only those on hold
 
-    def conditions(self) -> Iterator[ColumnElement[bool]]:
+    def condition(self) -> ColumnElement[bool]:
+        matches = and_(true(), *self._filters())
+        # Holds are few, so theirs is the index to use. CASE keeps the planner from picking another.
+        return passages.c.held & case((matches, True), else_=False) if self.held else matches
+
+    def _filters(self) -> Iterator[ColumnElement[bool]]:
         if self.person_id:
             yield passages.c.person_id == self.person_id
         if self.camera:
@@ -91,12 +96,12 @@ class Search:
             yield passages.c.started_at >= self.since
         if self.until:
             yield passages.c.started_at < self.until
-        if self.outcome == "unnamed":
+        if self.person_id:  # their passages are all named; asking SQL that would mislead its planner
+            yield true() if self.outcome in (None, NAMED) else false()
+        elif self.outcome == "unnamed":
             yield passages.c.person_id.is_(None)
         elif self.outcome:
             yield passages.c.outcome == self.outcome
-        if self.held:
-            yield passages.c.hold.is_not(None)
 
 
 _PICTURES = select(func.count()).where(pictures.c.passage_seq == passages.c.seq).scalar_subquery()
@@ -112,7 +117,7 @@ class History:
     def page(
         self, search: Search, *, cursor: str | None = None, limit: int = PAGE, oldest_first: bool = False
     ) -> Page[Passage]:
-        query, key = _PASSAGES.where(*search.conditions()), [passages.c.started_at, passages.c.seq]
+        query, key = _PASSAGES.where(search.condition()), [passages.c.started_at, passages.c.seq]
         with self._database.reading() as connection:
             return read_page(
                 connection, query, _passage, key=key, cursor=cursor, limit=limit, rising=oldest_first

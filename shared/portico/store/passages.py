@@ -58,7 +58,8 @@ class Passages:
         """The id of the person whom `identified` named, if it was sent."""
         sent = (events.c.subject == passage_id) & (events.c.type == "identified")
         with self._database.reading() as connection:
-            return connection.scalar(select(events.c.person_id).where(sent))
+            person_id: str | None = connection.scalar(select(events.c.person_id).where(sent))
+            return person_id
 
     def record(self, passage: NewPassage) -> bool:
         """Store a passage and send its event. A replay does neither, and gives False."""
@@ -106,14 +107,16 @@ class Passages:
         with self._database.writing() as connection:
             passage = self._history.get(passage_id)
             self._audit.record(by, "passage.held", passage_id)
-            return self._change(connection, passage, hold=clean_note(note, "note") or passage.hold or "")
+            return self._change(
+                connection, passage, held=True, hold=clean_note(note, "note") or passage.hold or ""
+            )
 
     def release(self, passage_id: str, *, by: str) -> Passage:
         with self._database.writing() as connection:
             passage = self._history.get(passage_id)
             if passage.hold is not None:
                 self._audit.record(by, "passage.released", passage_id)
-            return self._change(connection, passage, hold=None)
+            return self._change(connection, passage, held=False, hold=None)
 
     def _change(self, connection: Connection, passage: Passage, **values: object) -> Passage:
         connection.execute(passages.update().where(passages.c.seq == passage.seq), values)
@@ -154,6 +157,7 @@ def _row(seq: int, passage: NewPassage) -> dict[str, Any]:
         **{field: getattr(passage, field) for field in walk},
         "seq": seq,
         "stored_at": now(),
+        "held": False,
         "face_width": float(passage.face_width),
         "person_id": decision.person_id,
         "outcome": NAMED if decision.person_id else decision.reason,

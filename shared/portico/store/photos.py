@@ -84,14 +84,6 @@ class Photos:
         with self._database.reading() as connection:
             return list(connection.scalars(select(photos.c.person_id).where(photos.c.digest == digest)))
 
-    def digests(self) -> set[tuple[str, str]]:
-        """Each photo's person and digest."""
-        with self._database.reading() as connection:
-            return {
-                (who, digest)
-                for who, digest in connection.execute(select(photos.c.person_id, photos.c.digest))
-            }
-
     def of(self, person_id: str) -> list[Photo]:
         query = _PHOTOS.where(photos.c.person_id == person_id).order_by(photos.c.created_at)
         with self._database.reading() as connection:

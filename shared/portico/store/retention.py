@@ -20,12 +20,12 @@ BATCH = 1000  # rows deleted in one transaction, so that a new passage never wai
 
 def expire(database: Database, retention: Retention) -> None:
     """Takes no lock unless something is due, and any number of processes may call it."""
-    held = select(passages.c.seq).where(passages.c.hold.is_not(None))
+    held = select(passages.c.seq).where(passages.c.held).correlate(None)
     for named in (True, False):
         due = (pictures.c.named == named) & (pictures.c.stored_at < _ago(retention.picture_days(named)))
         _delete(database, pictures, due & pictures.c.passage_seq.not_in(held))
     cutoff = _ago(retention.passage_days)
-    _delete(database, passages, (passages.c.stored_at < cutoff) & passages.c.hold.is_(None))
+    _delete(database, passages, (passages.c.stored_at < cutoff) & passages.c.seq.not_in(held))
     _delete(database, events, events.c.seq <= _raise_floor(database, cutoff))
     _delete(database, outages, (outages.c.started_at < cutoff) & (outages.c.ended_at < cutoff))
     _delete(database, audit, audit.c.at < _ago(retention.audit_days))

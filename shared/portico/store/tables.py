@@ -20,7 +20,6 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
-    text,
 )
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -134,7 +133,8 @@ passages = Table(
     Column("person_id", _part_of("people.id")),
     _required("outcome", Text),  # "named", or the reason why not
     Column("corrected_at", Time),
-    Column("hold", Text),  # the hold's note
+    _required("held", Boolean),
+    Column("hold", Text),  # its note, while it is held
     # The first decision, which a correction leaves alone.
     Column("decided_person_id", ForeignKey("people.id", ondelete="SET NULL"), index=True),
     Column("decided_reason", Text),
@@ -144,12 +144,14 @@ passages = Table(
     _required("engine", Text),
     _required("model_hash", Text),
     _required("version", Text),
+    # One for each mix of filters, so that a page is read off an index whatever is common or rare.
     Index("passages_by_time", "started_at", "seq"),
-    Index("passages_by_person", "person_id", "started_at", "seq", "camera"),
+    Index("passages_by_person", "person_id", "started_at", "seq"),
+    Index("passages_by_hold", "held", "started_at", "seq"),
     Index("passages_by_camera", "camera", "started_at", "seq"),
     Index("passages_by_outcome", "outcome", "started_at", "seq"),
+    Index("passages_by_camera_person", "camera", "person_id", "started_at", "seq"),
     Index("passages_by_camera_outcome", "camera", "outcome", "started_at", "seq"),
-    Index("passages_held", "seq", sqlite_where=(_held := text("hold IS NOT NULL")), postgresql_where=_held),
 )
 
 candidates = Table(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Text, text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Text
 
 revision = "0001"
 down_revision = None
@@ -72,6 +72,7 @@ def upgrade() -> None:
         Column("person_id", Text, part_of("people.id")),
         required("outcome", Text),
         Column("corrected_at", BigInteger),
+        required("held", Boolean),
         Column("hold", Text),
         Column("decided_person_id", Text, ForeignKey("people.id", ondelete="SET NULL"), index=True),
         Column("decided_reason", Text),
@@ -84,11 +85,11 @@ def upgrade() -> None:
     )
     op.create_index("passages_by_camera", "passages", ["camera", "started_at", "seq"])
     op.create_index("passages_by_camera_outcome", "passages", ["camera", "outcome", "started_at", "seq"])
+    op.create_index("passages_by_camera_person", "passages", ["camera", "person_id", "started_at", "seq"])
+    op.create_index("passages_by_hold", "passages", ["held", "started_at", "seq"])
     op.create_index("passages_by_outcome", "passages", ["outcome", "started_at", "seq"])
-    op.create_index("passages_by_person", "passages", ["person_id", "started_at", "seq", "camera"])
+    op.create_index("passages_by_person", "passages", ["person_id", "started_at", "seq"])
     op.create_index("passages_by_time", "passages", ["started_at", "seq"])
-    held = text("hold IS NOT NULL")
-    op.create_index("passages_held", "passages", ["seq"], sqlite_where=held, postgresql_where=held)
     op.create_table(
         "candidates",
         key("passage_seq", Number, part_of("passages.seq")),
