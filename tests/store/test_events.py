@@ -34,5 +34,6 @@ def test_one_holder_at_a_time_moves_a_named_cursor(any_store):
     events.claim("mqtt", "first", seconds=-1)  # its lease runs out
     assert events.claim("mqtt", "second", seconds=600) == start + 1
     events.advance("mqtt", "first", start + 5)
+    assert (events.cursor("mqtt"), events.cursor("other")) == (start + 1, None)
     events.release("mqtt", "second")
     assert events.claim("mqtt", "third", seconds=600) == start + 1
