@@ -15,3 +15,4 @@ def isolated_settings(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("PORTICO_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PORTICO_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)

@@ -1,6 +1,8 @@
 """The aligned face: what alignment produces and recognition consumes."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import cv2
@@ -16,6 +18,7 @@ FACE_SIZE = 112
 # Where ArcFace-style embedders expect the eyes, the nose tip and the mouth corners, picture's left first.
 LANDMARKS: Points = np.array([38.29 + 51.70j, 73.53 + 51.50j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.20j])
 EYE_DISTANCE = float(abs(LANDMARKS[1] - LANDMARKS[0]))
+_CENTRE = complex(56, 51.6 + 0.4 * EYE_DISTANCE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,39 +29,59 @@ class Face:
     eye_distance: float  # in the source's pixels
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Location:
     """Where a face lies in a picture."""
 
     landmarks: Points  # (5,), in the order of LANDMARKS; they may lie outside the picture
 
-    @property
+    @cached_property
     def face_to_frame(self) -> Similarity:
         return Similarity.fit(LANDMARKS, self.landmarks)
+
+    @cached_property
+    def unit(self) -> float:
+        """The distance between the eyes, were the face to look straight ahead."""
+        return self.face_to_frame.scale * EYE_DISTANCE
+
+    @cached_property
+    def centre(self) -> complex:
+        return self.face_to_frame.factor * _CENTRE + self.face_to_frame.shift
 
     @property
     def box(self) -> Box:
         """Forehead to chin: 2.1 by 2.8 eye distances."""
-        face_to_frame = self.face_to_frame
-        unit = face_to_frame.scale * EYE_DISTANCE
-        centre = face_to_frame.factor * complex(56, 51.6 + 0.4 * EYE_DISTANCE) + face_to_frame.shift
-        return Box(centre.real - 1.05 * unit, centre.imag - 1.4 * unit, 2.1 * unit, 2.8 * unit)
+        width, height = 2.1 * self.unit, 2.8 * self.unit
+        return Box(self.centre.real - width / 2, self.centre.imag - height / 2, width, height)
+
+    def holds(self, other: "Location") -> bool:
+        """Whether `other` lies so near that it must be this face, or a part of it."""
+        return abs(other.centre - self.centre) < 0.9 * self.unit and other.unit < 2 * self.unit
+
+
+def shrink(picture: Picture, scale: float) -> tuple[Picture, Similarity]:
+    """A smaller picture without aliasing, and the transform into it."""
+    height, width = picture.shape[:2]
+    scale = max(scale, 1 / min(height, width))
+    to_small = Similarity(scale, (scale - 1) / 2 * (1 + 1j))
+    # Area averaging is fast only for halving; what is left is small enough to interpolate.
+    while scale <= 0.5:
+        picture = cast(Picture, cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        scale *= 2
+    return cast(Picture, cv2.resize(picture, None, fx=scale, fy=scale)), to_small
 
 
 def warp(picture: Picture, frame_to_crop: Similarity, size: int) -> Picture:
     """Cut a square out of `picture`, smoothed first where shrinking would alias."""
-    step = int(0.75 / frame_to_crop.scale)
-    if step > 1:
-        corners = frame_to_crop.inverse()(np.array([0, size, size * 1j, size * (1 + 1j)]))
-        left, top = (max(int(axis.min()) - step, 0) for axis in (corners.real, corners.imag))
-        right, bottom = (max(int(axis.max()) + 2 * step, 0) for axis in (corners.real, corners.imag))
-        region = picture[top:bottom, left:right]
-        if min(region.shape[:2]) >= step:
-            picture = cast(
-                Picture, cv2.resize(region, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+    if (halvings := int(math.log2(1.2 / frame_to_crop.scale))) > 0:
+        corners = frame_to_crop.inverse()(np.array([0, size, size * 1j, size * (1 + 1j)])).tolist()
+        xs, ys = [max(int(z.real), 0) for z in corners], [max(int(z.imag), 0) for z in corners]
+        region = picture[min(ys) : max(ys) + 2, min(xs) : max(xs) + 2]
+        if min(region.shape[:2]) >> halvings:
+            picture, to_small = shrink(region, 0.5**halvings)
+            frame_to_crop = (
+                to_small.inverse().then(Similarity(1, complex(min(xs), min(ys)))).then(frame_to_crop)
             )
-            small_to_frame = Similarity(step, complex(left, top) + (step - 1) / 2 * (1 + 1j))
-            frame_to_crop = small_to_frame.then(frame_to_crop)
     crop = cv2.warpAffine(picture, frame_to_crop.matrix, (size, size), borderMode=cv2.BORDER_REPLICATE)
     return cast(Picture, crop)
 

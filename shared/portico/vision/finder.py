@@ -1,31 +1,111 @@
 """Finding and aligning faces: a detector proposes, and the landmark network places and checks."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self, cast
 
 import cv2
 
-from portico.vision.face import Location, Picture
-from portico.vision.finding.cascade import Cascade
-from portico.vision.finding.yunet import YuNet
+from portico.vision.face import LANDMARKS, Face, Location, Picture, shrink
+from portico.vision.finding.edges import EdgeBuffer, EdgeSearch
+from portico.vision.finding.landmarks import LandmarkNetwork, Reading, distinct
+from portico.vision.finding.quality import judged_face
+from portico.vision.geometry import Box, Similarity
 from portico.vision.runtime import DEFAULT_PROVIDER
+
+_PHOTO_SIDES = (256, 640, 1280)  # a photo is searched at these sizes in turn, until a face turns up
+_PHOTO_BORDER = 16  # detectors miss a face that touches the picture's edge
+_IS_FACE, _SURELY_FACE = 1.0, 4.0  # logits: with a detector's word for it, and without
+
+
+class Detector(Protocol):
+    narrowest: int  # pixels of face width
+
+    def detect(self, picture: Picture) -> list[Location]: ...
 
 
 class Finder:
-    def __init__(self, detector: YuNet | Cascade) -> None:
-        self.detector = detector
+    def __init__(self, detector: Detector, edges: EdgeSearch | None = None) -> None:
+        self.network = LandmarkNetwork()
+        self._detector = detector
+        self._edges = edges
 
     @classmethod
     def neural(cls, detector_file: Path, provider: str = DEFAULT_PROVIDER) -> Self:
+        from portico.vision.finding.yunet import YuNet
+
         return cls(YuNet(detector_file, provider))
 
     @classmethod
     def sift(cls) -> Self:
-        return cls(Cascade())
+        from portico.vision.finding.cascade import Cascade
+
+        return cls(Cascade(), EdgeSearch())
 
     def locate(self, photo: Picture) -> list[Location]:
-        """Every face in a photo of any size."""
-        shrink = min(320 / max(photo.shape[:2]), 1)
-        small = cv2.resize(photo, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-        small = cv2.copyMakeBorder(small, 16, 16, 16, 16, cv2.BORDER_REPLICATE)
-        return [Location((found.landmarks - 16 - 16j) / shrink) for found in self.detector.detect(small)]
+        """The faces in a photo of any size. Beside a large face, tiny ones may go unseen."""
+        grey = _grey(photo)
+        for side in _PHOTO_SIDES:
+            small, to_small = shrink(grey, min(side / max(grey.shape), 1))
+            framed = cv2.copyMakeBorder(small, *[_PHOTO_BORDER] * 4, cv2.BORDER_REPLICATE)
+            to_framed = to_small.then(Similarity(1, _PHOTO_BORDER * (1 + 1j)))
+            if found := distinct(self.confirm(grey, self._detect(cast(Picture, framed), to_framed))):
+                return [reading.location for reading in found]
+            if (filling := self._filling(grey)).is_face > _SURELY_FACE:
+                return [filling.location]
+            if side >= max(grey.shape):
+                break
+        return []
+
+    def fill(self, photo: Picture) -> Location:
+        """The face in a photo that is known to be filled by one."""
+        return self._filling(_grey(photo)).location
+
+    def face(self, photo: Picture, location: Location) -> Face:
+        """Cut out a located face, with its quality and without what covers it."""
+        reading = self.network.read(_grey(photo), [location])[0]
+        return judged_face(photo, location, reading.error, reading.covered)
+
+    def search(
+        self,
+        grey: Picture,
+        changed: Sequence[Box],
+        narrowest: float,
+        known: Sequence[Location],
+        buffer: EdgeBuffer,
+    ) -> list[Location]:
+        """Rough proposals for faces where a frame changed."""
+        left, top = (
+            max(int(min(edges) - narrowest), 0) for edges in zip(*((b.x, b.y) for b in changed), strict=True)
+        )
+        right = int(max(box.x + box.width for box in changed) + narrowest)
+        bottom = int(max(box.y + box.height for box in changed) + narrowest)
+        small, to_small = shrink(grey[top:bottom, left:right], min(self._detector.narrowest / narrowest, 1))
+        proposals = self._detect(small, Similarity(1, -complex(left, top)).then(to_small))
+        if self._edges:
+            proposals += self._edges.propose(grey, changed, [*known, *proposals], buffer)
+        return proposals
+
+    def confirm(self, grey: Picture, proposals: Sequence[Location]) -> list[Reading]:
+        """Align the proposals, and keep those that are faces."""
+        return [
+            reading
+            for reading in self.network.settle(grey, proposals, at_least=2)
+            if reading.is_face > _IS_FACE
+        ]
+
+    def _detect(self, small: Picture, to_small: Similarity) -> list[Location]:
+        return [Location(to_small.inverse()(found.landmarks)) for found in self._detector.detect(small)]
+
+    def _filling(self, grey: Picture) -> Reading:
+        height, width = grey.shape
+        middle = complex(width, 1.1 * height) / 2
+        guesses = [
+            Location(middle + (LANDMARKS - LANDMARKS.mean()) * min(width, height) / span)
+            for span in (70, 100)
+        ]
+        return max(self.network.settle(grey, guesses, at_least=3), key=lambda reading: reading.is_face)
+
+
+def _grey(photo: Picture) -> Picture:
+    return photo if photo.ndim == 2 else cast(Picture, cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY))

@@ -7,6 +7,8 @@ from portico.vision.geometry import Similarity
 
 
 class Cascade:
+    narrowest = 19
+
     def __init__(self) -> None:
         self._cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
 

@@ -10,11 +10,13 @@ from portico.vision.face import Location, Picture
 from portico.vision.runtime import DEFAULT_PROVIDER, open_session
 
 _STRIDES = (8, 16, 32)
-_MIN_SCORE = 0.6
+_MIN_SCORE = 0.4  # low, since the landmark network checks each proposal
 _MAX_OVERLAP = 0.3
 
 
 class YuNet:
+    narrowest = 13
+
     def __init__(self, file: Path, provider: str = DEFAULT_PROVIDER) -> None:
         model = onnx.load(file)
         # The file declares 640×640, but the network takes any multiple of 32.

@@ -1,0 +1,118 @@
+"""The landmark network: from a rough guess to five landmarks, on whole and cut faces alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from portico.vision.face import Location, Mask, Picture, inside, warp
+from portico.vision.finding import window
+from portico.vision.geometry import Similarity
+from portico.vision.runtime import open_session
+
+_SETTLED = 0.12  # eye distances; after a smaller correction, another look changes little
+_HOPELESS = -4.0  # a logit
+_MIN_VISIBLE = 0.12  # the network was never shown less of a face
+_MIN_SHARED = 12  # of about 100 cells
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """A small grey picture of one face, as the network saw it."""
+
+    picture: Picture
+    visible: Mask
+    frame_to_window: Similarity
+
+    @classmethod
+    def around(cls, grey: Picture, location: Location) -> "Window":
+        to_window = location.face_to_frame.inverse().then(window.FACE_TO_WINDOW)
+        return cls(warp(grey, to_window, window.SIZE), inside(grey.shape, to_window, window.SIZE), to_window)
+
+    @property
+    def in_picture(self) -> float:
+        """The share of the face, brows to mouth."""
+        return np.count_nonzero(self.visible[window.FEATURE_ROWS, window.FEATURE_COLUMNS]) / len(
+            window.FEATURES
+        )
+
+    def likeness(self, other: "Window") -> float:
+        """Correlation over the part of the face that both show, coarse enough to forgive a small shift."""
+        both = (self.visible & other.visible & window.MIDDLE)[1::4, 1::4]
+        if np.count_nonzero(both) < _MIN_SHARED:
+            return 0
+        a, b = (cv2.blur(seen.picture, (4, 4))[1::4, 1::4][both].astype(np.float32) for seen in (self, other))
+        a -= a.sum() / len(a)
+        b -= b.sum() / len(b)
+        return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1))
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    location: Location
+    error: float  # expected, over the visible part, in eye distances
+    is_face: float  # a logit
+    correction: float  # how far the landmarks lie from the guess, in eye distances
+    covered: NDArray[np.float32]  # logits, in cells over the window: something is in front
+    window: Window
+
+
+class LandmarkNetwork:
+    def __init__(self) -> None:
+        self._session = open_session(
+            files(__package__).joinpath("landmarks.onnx").read_bytes(), "landmarks.onnx"
+        )
+
+    def read(self, grey: Picture, guesses: Sequence[Location]) -> list[Reading]:
+        """One look at each guess."""
+        if not guesses:
+            return []
+        windows = [Window.around(grey, guess) for guess in guesses]
+        inputs = np.empty((len(windows), 2, window.SIZE, window.SIZE), np.float32)
+        for row, seen in zip(inputs, windows, strict=True):
+            window.fill_input(row, seen.picture, seen.visible)
+        outputs = self._session.run(None, {"windows": inputs})[0]
+        offsets = outputs[:, window.OFFSETS].astype(float).view(complex)
+        landmarks = window.RESTING + offsets * window.UNIT
+        errors = np.exp(outputs[:, window.LOG_ERROR] - 2).tolist()
+        corrections = (np.abs(offsets.sum(axis=1)) / 5).tolist()
+        return [
+            Reading(
+                Location(seen.frame_to_window.inverse()(landmarks[row])),
+                errors[row],
+                float(outputs[row, window.IS_FACE]) if seen.in_picture > _MIN_VISIBLE else -np.inf,
+                corrections[row],
+                outputs[row, window.COVERED].reshape(window.COVER_CELLS, -1),
+                seen,
+            )
+            for row, seen in enumerate(windows)
+        ]
+
+    def settle(
+        self, grey: Picture, guesses: Sequence[Location], at_least: int = 1, at_most: int = 4
+    ) -> list[Reading]:
+        """Look again from each result, until it stays put."""
+        readings = self.read(grey, guesses)
+        for looks in range(1, at_most):
+            rows = [
+                row
+                for row, reading in enumerate(readings)
+                if reading.is_face > _HOPELESS and (looks < at_least or reading.correction > _SETTLED)
+            ]
+            for row, reading in zip(
+                rows, self.read(grey, [readings[row].location for row in rows]), strict=True
+            ):
+                readings[row] = reading
+        return readings
+
+
+def distinct(readings: Sequence[Reading]) -> list[Reading]:
+    """One reading of each face: the surest."""
+    kept: list[Reading] = []
+    for reading in sorted(readings, key=lambda reading: -reading.is_face):
+        if not any(other.location.holds(reading.location) for other in kept):
+            kept.append(reading)
+    return kept

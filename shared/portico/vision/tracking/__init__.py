@@ -1,0 +1,1 @@
+"""From frames to per-person tracks of jointly aligned faces."""

@@ -1,0 +1,50 @@
+"""Following faces from frame to frame: predict, search, match, spawn, prune."""
+
+from dataclasses import dataclass
+
+from portico.vision.face import Location
+from portico.vision.finder import Finder
+from portico.vision.finding.landmarks import Reading, Window, distinct
+from portico.vision.tracking.piece import Piece
+from portico.vision.tracking.shot import Shot
+
+_KEEP_FOLLOWING, _START_FOLLOWING = 0.0, 3.0  # logits that a window holds a face
+_REACH = 1.5  # eye distances from where a face was expected
+_SAME_FACE = 0.6  # correlation of neighbouring frames; below it, the piece may have jumped to someone else
+MAX_PIECES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    piece: Piece | None  # None for a new face
+    reading: Reading
+    window: Window
+
+
+def follow(finder: Finder, shot: Shot, pieces: list[Piece], proposals: list[Location]) -> list[Match]:
+    """Find each piece's face in this frame, and the faces among `proposals` that no piece explains."""
+    expected = [piece.expected(shot.at) for piece in pieces]
+    readings = finder.network.settle(shot.grey, expected)
+    readings = [reading for reading in readings if reading.is_face > _KEEP_FOLLOWING]
+    unexplained = [guess for guess in proposals if not any(r.location.holds(guess) for r in readings)]
+    readings += finder.confirm(shot.grey, unexplained[:MAX_PIECES])
+    return _match(pieces, expected, [(r, Window.around(shot.grey, r.location)) for r in distinct(readings)])
+
+
+def _match(pieces: list[Piece], expected: list[Location], faces: list[tuple[Reading, Window]]) -> list[Match]:
+    pairs = [
+        (piece.window.likeness(window), row, column)
+        for row, (piece, guess) in enumerate(zip(pieces, expected, strict=True))
+        for column, (reading, window) in enumerate(faces)
+        if abs(reading.location.centre - guess.centre) < _REACH * guess.unit
+        and 0.7 < reading.location.unit / guess.unit < 1.45
+    ]
+    owners: dict[int, int] = {}
+    for likeness, row, column in sorted(pairs, reverse=True):
+        if likeness > _SAME_FACE and column not in owners and row not in owners.values():
+            owners[column] = row
+    return [
+        Match(pieces[owners[column]] if column in owners else None, reading, window)
+        for column, (reading, window) in enumerate(faces)
+        if column in owners or reading.is_face > _START_FOLLOWING
+    ]

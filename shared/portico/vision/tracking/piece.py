@@ -1,0 +1,98 @@
+"""A piece of a walk: one face followed from frame to frame, without a break."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from portico.vision.face import Face, Location
+from portico.vision.finding.landmarks import Reading, Window
+from portico.vision.finding.quality import judged_face, worth_of
+from portico.vision.tracking.joint import Sight, align_jointly, link
+from portico.vision.tracking.shot import Patch, Shot
+
+_BUFFER = 32  # sights aligned together; older ones are final
+_KEPT_FACES = 3
+_SURE = 0.055  # a smaller expected error leaves joint alignment nothing to gain
+_LONGEST_GUESS = 0.4  # seconds for which a face is taken to keep its speed
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """The pixels of a promising frame, waiting for joint alignment."""
+
+    index: int
+    patch: Patch
+    covered: NDArray[np.float32]
+    worth: float
+
+
+@dataclass
+class Piece:
+    first: Sight
+    window: Window  # of the latest sight
+    sights: list[Sight] = field(default_factory=list)  # as each frame was read alone
+    kept: list[Kept] = field(default_factory=list)
+    count: int = 0
+    widest: float = 0
+    velocity: complex = 0j  # pixels a second
+    missed_since: float | None = None
+    scenery: bool = False  # it has looked like the empty scene
+    track: str | None = None
+
+    @classmethod
+    def start(cls, shot: Shot, reading: Reading) -> Self:
+        return cls(Sight(shot.index, shot.at, reading.location, reading.error), reading.window)
+
+    @property
+    def last(self) -> Sight:
+        return self.sights[-1]
+
+    @property
+    def travel(self) -> float:
+        """How far the landmarks have moved since the first sight, in eye distances."""
+        moved = np.abs(self.last.location.landmarks - self.first.location.landmarks)
+        return float(moved.mean()) / self.last.location.unit
+
+    def expected(self, at: float) -> Location:
+        return Location(self.last.location.landmarks + self.velocity * min(at - self.last.at, _LONGEST_GUESS))
+
+    def extend(self, shot: Shot, reading: Reading, window: Window) -> list[Sight]:
+        """Add a frame. Returns the sights that left the buffer."""
+        motion = None
+        if self.sights:
+            if max(reading.error, self.last.error) > _SURE:
+                motion = link(self.window, window)
+            step = (reading.location.centre - self.last.location.centre) / max(shot.at - self.last.at, 0.01)
+            self.velocity = step if self.count == 1 else (self.velocity + step) / 2
+        self.sights.append(Sight(shot.index, shot.at, reading.location, reading.error, motion))
+        self.window, self.missed_since = window, None
+        self.count += 1
+        self.widest = max(self.widest, reading.location.box.width)
+        if len(self.sights) < _BUFFER:
+            return []
+        final = align_jointly(self.sights)[: _BUFFER // 2]
+        del self.sights[: _BUFFER // 2]
+        self.kept = [kept for kept in self.kept if kept.index >= self.sights[0].index]
+        return final
+
+    def consider(self, shot: Shot, reading: Reading) -> None:
+        """Keep this frame's pixels if its face is among the best."""
+        worth = worth_of(reading)
+        if len(self.kept) < _KEPT_FACES or worth > self.kept[-1].worth:
+            self.kept.append(Kept(shot.index, shot.patch(reading.location), reading.covered, worth))
+            self.kept = sorted(self.kept, key=lambda kept: -kept.worth)[:_KEPT_FACES]
+
+    def faces(self, reduction: float, limit: int = _KEPT_FACES) -> list[Face]:
+        """The kept frames, jointly aligned, best first; without those that could not be aligned."""
+        sights = {sight.index: sight for sight in align_jointly(self.sights)}
+        faces = []
+        for kept in self.kept[:limit]:
+            if (sight := sights[kept.index]).aligned:
+                in_patch = Location(kept.patch.frame_to_patch(sight.location.landmarks))
+                source_pixels = reduction / kept.patch.frame_to_patch.scale
+                faces.append(
+                    judged_face(kept.patch.picture, in_patch, sight.error, kept.covered, source_pixels)
+                )
+        return faces

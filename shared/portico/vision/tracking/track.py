@@ -1,0 +1,75 @@
+"""A track: one person's walk, made of one or more pieces, and what has been reported of it."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+from portico.vision.face import Face
+from portico.vision.geometry import Floats
+from portico.vision.tracking.joint import Sight
+
+Heading = Literal["approaching", "leaving", "unknown"]
+
+_PAUSE = 0.5  # seconds between reports
+_EAGER_REPORTS = 3  # sent even if the face gets no better
+_CLEARLY_BETTER = 1.25
+_FIT_TO_SEND = 0.3  # a poorer face waits, in case the walk brings a better one
+_MAX_REPORTS = 40  # bounds the evidence of somebody who stands there for hours
+_CLEAR_GROWTH = 0.12  # of the logarithm of the face's size
+_MAX_SIGHTS = 100_000  # 55 minutes of every frame at 30 a second
+
+
+@dataclass
+class Track:
+    id: str
+    first: Sight
+    last: Sight
+    portrait: Face  # its best face so far, for rejoining
+    widest: float = 0
+    lost_at: float | None = None
+    updates: int = 0  # times that it had faces worth reporting
+    reports: int = 0  # times that they were still needed
+    reported_at: float = 0
+    best_reported: float = 0
+    portrait_worth: float = 0
+    glance: Floats | None = None  # of the portrait, made when first needed
+    sights: list[Sight] = field(default_factory=list)  # only where detail is wanted
+
+    @property
+    def growth(self) -> float:
+        return math.log(self.last.location.unit / self.first.location.unit)
+
+    @property
+    def heading(self) -> Heading:
+        if abs(self.growth) < _CLEAR_GROWTH:
+            return "unknown"
+        return "approaching" if self.growth > 0 else "leaving"
+
+    def wants(self, worth: float, at: float, ending: bool) -> bool:
+        """Whether a face this good would add evidence now."""
+        if self.updates == 0:
+            return ending or worth >= _FIT_TO_SEND
+        waited = math.inf if ending else at - self.reported_at
+        if self.updates >= _MAX_REPORTS or waited < _PAUSE:
+            return False
+        if worth > _CLEARLY_BETTER * self.best_reported:
+            return True
+        as_good = worth > (1 if ending else 0.8) * self.best_reported
+        return as_good and waited >= _PAUSE * 3 ** max(self.updates + 1 - _EAGER_REPORTS, 0)
+
+    def remember(self, face: Face, worth: float) -> None:
+        if worth > self.portrait_worth:
+            self.portrait, self.portrait_worth, self.glance = face, worth, None
+
+    def record(self, sights: list[Sight]) -> None:
+        self.sights += sights[: _MAX_SIGHTS - len(self.sights)]
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """Newly aligned faces of a track, and whether that is the last of it."""
+
+    track: Track
+    number: int
+    faces: tuple[Face, ...]
+    closed: bool
