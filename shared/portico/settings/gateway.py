@@ -10,7 +10,9 @@ class Gateway(Section):
 
     listen: str = Field("127.0.0.1:8080", description="HOST:PORT to serve on. Port 0 takes any free one.")
     public_url: HttpUrl | None = Field(
-        None, description="The address that browsers use, where a proxy stands in front."
+        None,
+        description="The address that browsers use, where a proxy stands in front.",
+        examples=["https://door.example.org/portico/"],
     )
     trusted_proxies: tuple[IPvAnyNetwork, ...] = Field(
         default=("127.0.0.1", "::1"),  # type: ignore[assignment]

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Header, Query
-from fastapi.sse import EventSourceResponse
+from fastapi.responses import StreamingResponse
 
 from portico.gateway.access import Caller
 from portico.gateway.context import Strict, TheCaller, TheGateway
@@ -13,17 +13,23 @@ from portico.store import Store
 router = guarded("events", "events")
 
 
+class EventStream(StreamingResponse):
+    """FastAPI's own class answers 200 before the route runs, too early to refuse a cursor."""
+
+    media_type = "text/event-stream"
+
+
 class Resuming(Strict):
     after: int | None = None
 
 
-@router.get("/events", response_class=EventSourceResponse)
+@router.get("/events", response_class=EventStream)
 def follow_events(
     gateway: TheGateway,
     caller: TheCaller,
     query: Annotated[Resuming, Query()],
     last_event_id: Annotated[int | None, Header()] = None,
-) -> EventSourceResponse:
+) -> EventStream:
     """Server-sent events from now on, or after the `seq` in `Last-Event-ID` or else in `after`.
 
     A cursor whose following events have expired gets 410.
@@ -33,7 +39,7 @@ def follow_events(
         _check_cursor(gateway.store, caller, cursor)
     head = gateway.store.events.head()
     stream = gateway.streams.follow(caller, head if cursor is None else cursor, head)
-    return EventSourceResponse(stream, headers={"X-Accel-Buffering": "no"})  # or nginx holds events back
+    return EventStream(stream, headers={"X-Accel-Buffering": "no"})  # or nginx holds events back
 
 
 def _check_cursor(store: Store, caller: Caller, cursor: int) -> None:

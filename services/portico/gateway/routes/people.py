@@ -9,6 +9,7 @@ from fastapi import Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
 from portico.errors import NotFoundError
+from portico.forgetting import forget
 from portico.gateway.access import Caller
 from portico.gateway.context import Paging, Strict, TheCaller, TheGateway, TheStore
 from portico.gateway.guard import guarded, needs
@@ -119,7 +120,7 @@ def change_person(
 @router.delete("/people/{person_id}")
 def erase_person(person_id: str, gateway: TheGateway, caller: TheCaller) -> Receipt:
     """Erase all that is held on a person. The receipt names what that cannot reach."""
-    return gateway.store.erase(person_id, by=caller.actor)
+    return forget(gateway.store, gateway.settings, person_id, by=caller.actor)
 
 
 @router.get("/people/{person_id}/export", response_class=Zip, dependencies=needs("history", "pictures"))
