@@ -1,5 +1,6 @@
 """Running the gateway: the web server, and beside it retention and the integrations."""
 
+import asyncio
 import logging
 import os
 import socket
@@ -18,7 +19,7 @@ from portico.gateway.middleware import finishing
 from portico.settings import Settings
 from portico.store import open_store
 
-GRACE = 3  # seconds that replies get to finish; a client that has stopped reading is then cut off
+GRACE = 2  # seconds that replies get to finish; a client that has stopped reading is then cut off
 TIDY_EVERY = 60  # seconds
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,14 @@ def _listen(settings: Settings) -> socket.socket:
     return listener
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Left to its own time-out, uvicorn would log a traceback for each stalled client."""
+        for connection in self.server_state.connections:
+            asyncio.get_running_loop().call_later(GRACE, connection.transport.abort)
+        await super().shutdown(sockets)
+
+
 @contextmanager
 def _answering(gateway: Gateway, listener: socket.socket) -> Iterator[None]:
     config = uvicorn.Config(
@@ -68,9 +77,9 @@ def _answering(gateway: Gateway, listener: socket.socket) -> Iterator[None]:
         access_log=False,  # a query may hold a name
         server_header=False,
         forwarded_allow_ips=[str(network) for network in gateway.settings.gateway.trusted_proxies],
-        timeout_graceful_shutdown=GRACE,
+        timeout_graceful_shutdown=GRACE + 1,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     thread = Thread(target=server.run, args=([listener],), name="http", daemon=True)
     thread.start()
     try:
@@ -78,7 +87,7 @@ def _answering(gateway: Gateway, listener: socket.socket) -> Iterator[None]:
     finally:
         gateway.streams.close()
         server.should_exit = True
-        thread.join(GRACE + 1)
+        thread.join(GRACE + 2)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-from urllib.parse import urlsplit
+import re
 
 from pydantic import Field, HttpUrl, IPvAnyNetwork, field_validator
 
@@ -41,7 +41,7 @@ class Gateway(Section):
 
 
 def _split(listen: str) -> tuple[str, int]:
-    parts = urlsplit(f"//{listen}")
-    if not parts.hostname or parts.port is None or parts.netloc != listen:
+    parts = re.fullmatch(r"([\w.-]+|\[[\w:.%]+\]):(\d{1,5})", listen, re.ASCII)
+    if not parts or int(parts[2]) > 65535:
         raise ValueError("must be HOST:PORT, such as 127.0.0.1:8080")
-    return parts.hostname, parts.port
+    return parts[1].strip("[]"), int(parts[2])

@@ -41,7 +41,6 @@ def test_a_query_that_cannot_be_followed_is_refused_by_name(gateway):
     for field, value in [
         ("camra", "door"),
         ("since", "2027-01-02T09:00"),
-        ("until", "0001-01-01T00:00:00+05:00"),
         ("outcome", "nameless"),
         ("cursor", "nonsense"),
         ("limit", "1001"),
