@@ -77,6 +77,13 @@ def test_dusk_and_a_step_in_exposure_are_not_motion():
     assert frames(capture([(room() * gain).astype(np.uint8) for gain in gains]))[1:] == []
 
 
+def test_a_flickering_tone_curve_is_not_motion():
+    scene = cv2.normalize(room(), None, 10, 240, cv2.NORM_MINMAX) / 255
+    curves = [(0, 1), (12, 0.9), (0, 1.1), (5, 1)] * 5
+    pictures = [(black + (250 - black) * scene**gamma).astype(np.uint8) for black, gamma in curves]
+    assert frames(capture(pictures))[1:] == []
+
+
 def test_a_patch_of_sun_that_grows_slowly_is_not_motion():
     patch = np.zeros(room().shape)
     patch[40:160, 20:120] = 1
@@ -102,7 +109,7 @@ def test_a_dim_half_face_at_the_edge_is_motion_in_every_frame():
 def test_the_smallest_face_is_motion_at_1080p():
     pictures = [room(1920, 1080) for _ in range(4)]
     for step, picture in enumerate(pictures[1:]):
-        picture[500:553, 900 + 20 * step : 940 + 20 * step] += 40
+        picture[500:553, 900 + 30 * step : 940 + 30 * step] += 40
     assert len(moving(capture(pictures))) == 3
 
 

@@ -11,10 +11,12 @@ from portico.vision.geometry import Box
 
 CELLS = 64  # along the thumbnail's longer side: a 40-pixel face at 1080p still covers two cells
 
-_LEAST_CHANGE = 5  # grey levels; coding moves a still cell by up to 3
+_LEAST_CHANGE = 4  # grey levels; coding moves a still cell by up to 3
+_LEAST_CONTRAST = 0.06  # of a cell's own level, on top: glare and soft shadows grow with brightness
 _NOISE_MULTIPLE = 6  # times the median change of a still cell, which is four standard deviations
 _MOST_NOISE = 4  # so that a shaking or filled picture cannot blind the gate
 _LEAST_CELLS = 3
+_TONES = 32
 _DRIFT = 0.1  # the share of a still frame that is blended in, so that slow light never adds up
 _MOST_BOXES = 4
 _OVERLAY_CELLS = 4  # a clock's digits are at most this tall
@@ -47,7 +49,7 @@ class Gate:
             self.last, self.changed_at = now, at
         else:
             cv2.accumulateWeighted(now, self.last, _DRIFT)
-            np.copyto(self.last, now, where=moved)
+            np.copyto(self.last, now, where=self.restless >= _RESTLESS)
         return boxes
 
     def occupied(self, at: float) -> bool:
@@ -63,12 +65,12 @@ class Gate:
         plain = cast(Levels, cv2.absdiff(now, before))
         if not (moved := np.count_nonzero(self._beyond_noise(plain))):
             return plain
-        gain = _quantile((now[::2, ::2] + 1) / (before[::2, ::2] + 1), 0.5)
-        evened = cast(Levels, cv2.absdiff(now, before * np.float32(gain)))
+        evened = cast(Levels, cv2.absdiff(now, _exposed_like(before, now)))
         return evened if np.count_nonzero(self._beyond_noise(evened)) < moved else plain
 
     def _beyond_noise(self, difference: Levels) -> Mask:
-        return (difference > max(_LEAST_CHANGE, _NOISE_MULTIPLE * self.noise)) & self.watched
+        least = max(_LEAST_CHANGE, _NOISE_MULTIPLE * self.noise)
+        return (difference > least + _LEAST_CONTRAST * self.last) & self.watched
 
     def _boxes(self, moved: Mask, at: float) -> list[Box]:
         self.restless *= np.float32(np.exp((self.aged_at - at) / _MEMORY))
@@ -90,6 +92,15 @@ class Gate:
         if len(boxes) > _MOST_BOXES:
             boxes[_MOST_BOXES - 1 :] = [_around(boxes[_MOST_BOXES - 1 :])]
         return boxes
+
+
+def _exposed_like(before: Levels, now: Levels) -> Levels:
+    """Cameras change gain, black level and gamma together, so each tone moves by its own median."""
+    by_tone = np.argsort(before, axis=None)
+    bands = by_tone[by_tone.size % _TONES :].reshape(_TONES, -1)
+    middle = bands.shape[1] // 2
+    shifts = np.partition((now - before).take(bands), middle)[:, middle]
+    return before + np.interp(before, before.take(bands[:, middle]), shifts).astype(np.float32)
 
 
 def _quantile(values: Levels, share: float) -> float:
