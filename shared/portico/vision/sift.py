@@ -1,5 +1,6 @@
 """SIFT features (Lowe 2004), on which both papers build."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from portico.vision.face import Mask, Picture
-from portico.vision.geometry import Floats, Points
+from portico.vision.geometry import Floats, Points, Similarity
 
 EDGE_THRESHOLD = 20  # the alignment paper, section 4; OpenCV's default is 10
 _CONTRAST_THRESHOLD = 0.02  # half of OpenCV's default, which leaves a smooth face few keypoints
@@ -26,6 +27,21 @@ class Features:
     def __getitem__(self, which: NDArray[Any]) -> "Features":
         return Features(self.points[which], self.sizes[which], self.descriptors[which])
 
+    def moved(self, transform: Similarity) -> "Features":
+        return Features(transform(self.points), transform.scale * self.sizes, self.descriptors)
+
+    @staticmethod
+    def none() -> "Features":
+        return Features(np.zeros(0, complex), np.zeros(0), np.zeros((0, 128), np.float32))
+
+    @staticmethod
+    def joined(many: Sequence["Features"]) -> "Features":
+        return Features(
+            np.concatenate([features.points for features in many]),
+            np.concatenate([features.sizes for features in many]),
+            np.concatenate([features.descriptors for features in many]),
+        )
+
 
 def unit_length(vectors: Floats) -> Floats:
     """Along the last axis. Zero stays zero."""
@@ -36,7 +52,7 @@ def unit_length(vectors: Floats) -> Floats:
 def published_features(grey: Picture, mask: Mask | None = None) -> Features:
     """SIFT as the papers use it: each descriptor is turned to its keypoint's own orientation."""
     keypoints, descriptors = _detector().detectAndCompute(grey, None if mask is None else mask.view(np.uint8))
-    return _features(keypoints, descriptors) if keypoints else _NONE
+    return _features(keypoints, descriptors) if keypoints else Features.none()
 
 
 def upright_features(grey: Picture, mask: Mask | None, limit: int) -> Features:
@@ -50,20 +66,24 @@ def upright_features(grey: Picture, mask: Mask | None, limit: int) -> Features:
     }
     keypoints = sorted(found.values(), key=lambda point: -point.response)[:limit]
     if not keypoints:
-        return _NONE
+        return Features.none()
     for point in keypoints:
         point.angle = 0
     described, descriptors = detector.compute(grey, keypoints)
     return _features(described, np.sqrt(descriptors))
 
 
-def cluster_points(points: Points, count: int) -> Points:
-    """The centres that K-means finds, the same on every run."""
+def distances_between(some: Floats, others: Floats) -> Floats:
+    """(some, others), for unit vectors. Never quite zero, so that a ratio of two is defined."""
+    distances: Floats = np.sqrt(np.maximum(2 - 2 * some @ others.T, 1e-6))
+    return distances
+
+
+def cluster(rows: Floats, count: int) -> NDArray[np.intp]:
+    """Each row's cluster by K-means, the same on every run."""
     from sklearn.cluster import KMeans  # slow to import, and only training needs it
 
-    means = KMeans(count, n_init=4, random_state=0).fit(np.column_stack([points.real, points.imag]))
-    centres: Points = means.cluster_centers_ @ [1, 1j]
-    return centres
+    return np.asarray(KMeans(count, n_init=3, random_state=0).fit_predict(rows))
 
 
 def _detector() -> cv2.SIFT:
@@ -73,6 +93,3 @@ def _detector() -> cv2.SIFT:
 def _features(keypoints: Any, descriptors: Any) -> Features:
     points = np.array([complex(*point.pt) for point in keypoints])
     return Features(points, np.array([point.size for point in keypoints]), unit_length(descriptors))
-
-
-_NONE = Features(np.zeros(0, complex), np.zeros(0), np.zeros((0, 128), np.float32))

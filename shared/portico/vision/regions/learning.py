@@ -14,7 +14,7 @@ from portico.vision.regions.normalising import log_brightness
 from portico.vision.regions.places import NO_SHIFT, PLACES, SHIFTS, cell_map, describe_places
 from portico.vision.regions.published import REGIONS, Indices, region_of
 from portico.vision.regions.scoring import place_similarities
-from portico.vision.sift import cluster_points
+from portico.vision.sift import cluster
 
 People = Sequence[Sequence[Face]]  # each person's photos
 
@@ -46,7 +46,8 @@ def learn_region_model(people: People, evaluation: People) -> RegionModel:
 
 def learn_regions(points: Points) -> Points:
     """Section 2.2.1, steps 1 to 3: K-means on where the training faces' keypoints lie."""
-    return cluster_points(points, REGIONS)
+    labels = cluster(np.column_stack([points.real, points.imag]), REGIONS)
+    return np.array([points[labels == label].mean() for label in range(REGIONS)])
 
 
 def learn_weights(by_region: Floats, owners: Indices) -> Floats:
