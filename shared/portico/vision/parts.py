@@ -17,7 +17,7 @@ _MASKS: dict[Part, Mask] = {
     "whole": _ROWS >= 0,
     "side": _COLUMNS < 60,  # just past the middle
     "upper": _ROWS < 72,  # down to the tip of the nose
-    "lower": _ROWS >= 53,  # from the eyes down
+    "lower": _ROWS >= 56,  # below the eyes
 }
 
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from portico.vision.face import Face, Picture
+from portico.vision.parts import part_of
 
 
 def filled(face: Face) -> Picture:
@@ -15,7 +16,9 @@ def filled(face: Face) -> Picture:
     Grey makes a face the same by day and in night mode, and like the samples that set the scale of scores.
     """
     grey = face.image if face.image.ndim == 2 else cv2.cvtColor(face.image, cv2.COLOR_BGR2GRAY)
-    brightness = round(cv2.mean(grey, face.visible.view(np.uint8))[0])
+    brightness = (
+        round(cv2.mean(grey, face.visible.view(np.uint8))[0]) if part_of(face.visible) == "whole" else 0
+    )
     return np.where(face.visible, grey, brightness).astype(np.uint8)
 
 

@@ -17,7 +17,7 @@ _BLEND = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1]], np.float32)
 _UNBLEND = np.linalg.inv(_BLEND)
 # The strangers' mean face counts as this many enrolled people. On training/wild, 10 leaves the
 # scores of other people centred on 0; fewer is safer where the enrolled have more in common.
-_STRANGERS_WEIGHT = 8
+_STRANGERS_WEIGHT = 5
 _MIN_SHARE = 0.25  # a view with less evidence than this beside the best is not worth a pass over memory
 _BLOCK = 4096  # rows in one array, so that a change copies little
 
@@ -26,8 +26,9 @@ class EmbeddingIndex:
     def __init__(self, strangers: Strangers) -> None:
         templates = np.array([template["vectors"] for template in strangers.templates], np.float32)
         self._mean_stranger = _BLEND @ templates.mean(axis=0)  # (views, size)
-        totals = [_total(strangers.descriptions[part]) for part in PARTS]
-        self._mean_parts = np.array([sums.sum(axis=0) / weights.sum() for sums, weights in totals])
+        self._mean_parts = _VIEW_OF_PART.T @ templates.mean(axis=0)  # (parts, size)
+        side, whole = _mean(strangers.descriptions["side"]), _mean(strangers.descriptions["whole"])
+        self._mean_parts[PARTS.index("side")] += side - whole
         self._blocks: list[Floats] = []  # each (views, rows, size), relative to the mean stranger
 
     def add(self, templates: Sequence[Arrays]) -> None:
@@ -82,6 +83,12 @@ class EmbeddingIndex:
     def _changed(self) -> None:
         vars(self).pop("_centre", None)
         vars(self).pop("_lengths", None)
+
+
+def _mean(descriptions: Sequence[Arrays]) -> Floats:
+    sums, weights = _total(descriptions)
+    mean: Floats = sums.sum(axis=0) / weights.sum()
+    return mean
 
 
 def _total(evidence: Sequence[Arrays]) -> tuple[Floats, Floats]:

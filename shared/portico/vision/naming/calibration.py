@@ -53,7 +53,7 @@ class Scale:
     def rare(self, chance: float) -> float:
         """The standardised score that two different people pass by this chance (Cornish and Fisher)."""
         normal = -NormalDist().inv_cdf(chance)
-        return normal + max(self.skew, 0) * (normal**2 - 1) / 6
+        return normal + max(self.skew, 0) * (normal**2 - 1) / 12
 
 
 @dataclass(frozen=True, slots=True)

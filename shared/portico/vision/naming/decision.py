@@ -14,7 +14,8 @@ Reason = Literal["no_face", "too_small", "poor_quality", "nobody_enrolled", "no_
 
 _EARLY_SHARE = 0.2  # of the false-name rate is spent on names given before the walk ends
 # Added to the threshold for a face of no quality, and for one that is all hidden; in proportion between.
-_QUALITY_COST, _HIDDEN_COST = 0.5, 0.2
+_QUALITY_COST, _HIDDEN_COST = 0.5, 1.0
+_HALF = 0.45
 _MARGIN = 0.5
 _RIVAL_MARGIN = 1.5  # where the runner-up passes the threshold too: about the spread of one person's scores
 _SURE = 0.5  # so far above the threshold, more faces are not worth their cost
@@ -47,9 +48,11 @@ class Decision:
 def threshold_for(chance: float, scale: Scale, evidence: Sequence[Evidence], final: bool) -> float:
     """`chance` is the false-name rate for one template. All tries of a passage together spend no more."""
     looks = len(evidence)
-    share = 1 - _EARLY_SHARE if final else _EARLY_SHARE / (looks * (looks + 1))
+    share = 1 - _EARLY_SHARE * (1 - 1 / looks) if final else _EARLY_SHARE / (looks * (looks + 1))
     best = clearest(evidence)
-    doubt = _QUALITY_COST * (1 - best.quality) + _HIDDEN_COST * (1 - best.visible)
+    doubt = _QUALITY_COST * max(1 - best.quality / _GOOD_QUALITY, 0) + _HIDDEN_COST * max(
+        1 - best.visible / _HALF, 0
+    )
     return scale.rare(chance * share) + doubt
 
 

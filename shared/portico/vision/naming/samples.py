@@ -7,11 +7,10 @@ import numpy as np
 from portico import samples
 from portico.vision.describer import Strangers
 from portico.vision.engine import Engine
-from portico.vision.face import Face, Picture, cut_face
 from portico.vision.naming.calibration import Calibration, Scale
 from portico.vision.parts import PARTS, cut_to
 
-_SHOTS = 3  # of each person: one to enrol, and the others to walk in
+_SHOTS = [0, 3, 6]  # one to enrol, and two to walk in; neighbouring photos are often near copies
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,8 +21,10 @@ class Samples:
 
 def describe_samples(engine: Engine) -> Samples:
     """Takes a few seconds, and depends on the model alone: worth keeping."""
-    describer = engine.describer
-    people = [faces for photos in samples.photos() if (faces := _faces(engine, list(photos)))]
+    finder, describer = engine.finder, engine.describer
+    people = [
+        [finder.face(photo, finder.fill(photo)) for photo in photos] for photos in samples.photos()[:, _SHOTS]
+    ]
     walkers = [(row, face) for row, faces in enumerate(people) for face in faces[1:]]
     strangers = Strangers(
         templates=[describer.template(faces[0]) for faces in people],
@@ -39,13 +40,3 @@ def describe_samples(engine: Engine) -> Samples:
         for part, descriptions in strangers.descriptions.items()
     }
     return Samples(strangers, Calibration(scales))
-
-
-def _faces(engine: Engine, photos: list[Picture]) -> list[Face]:
-    faces = []
-    for photo in photos[::3] + photos[1::3]:  # neighbouring photos are often near copies
-        if found := engine.finder.locate(photo):
-            faces.append(cut_face(photo, max(found, key=lambda location: location.box.area)))
-        if len(faces) == _SHOTS:
-            break
-    return faces
