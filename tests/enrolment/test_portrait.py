@@ -49,4 +49,9 @@ def test_the_stored_portrait_is_small_has_no_metadata_and_gives_the_same_face(si
     stored = Image.open(io.BytesIO(portrait))
     assert max(stored.size) < 400
     assert not stored.getexif()
-    assert np.abs(face_of(portrait, landmarks).image.astype(int) - cut_face(photo, location).image).mean() < 2
+    assert (
+        np.abs(
+            face_of(portrait, landmarks, sift.finder).image.astype(int) - cut_face(photo, location).image
+        ).mean()
+        < 2
+    )

@@ -1,10 +1,12 @@
 """The entry point: finds a command by name, loads only its module, and turns errors into one line."""
 
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -61,8 +63,20 @@ class _LazyGroup(TyperGroup):
         return name, name and _load(name), rest
 
 
+def _import(module: str) -> ModuleType:
+    """What imports make lives for ever, and searching it for garbage is a quarter of `portico people`."""
+    if module in sys.modules:
+        return sys.modules[module]
+    gc.disable()
+    try:
+        return import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _load(name: str) -> Any:
-    target = getattr(import_module(f"portico.cli.{name}"), name)
+    target = getattr(_import(f"portico.cli.{name}"), name)
     holder = typer.Typer(rich_markup_mode=None)
     if isinstance(target, typer.Typer):
         holder.add_typer(target, name=name, no_args_is_help=True)
@@ -104,6 +118,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.environ.setdefault(variable, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold letters that the terminal lacks
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports its use to its maker
     log_to_stderr()
     try:
         app(arguments, prog_name="portico")

@@ -81,7 +81,7 @@ class Enroller:
                 )
         except InputError as error:
             return PhotoResult(offer.label, "refused", str(error))
-        face = face_of(portrait, landmarks)
+        face = face_of(portrait, landmarks, engine.finder)
         photo = NewPhoto(portrait, as_jpeg(face.image), landmarks, digest)
         template = pack(engine.describer.template(face))
         return _Described(offer.label, photo, template, gather_evidence(engine.describer, [face]))

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 
 from portico.engines.strangers import empty_gallery
@@ -14,6 +15,7 @@ from portico.store.gallery import Member
 from portico.store.values import now
 from portico.vision.describer import Arrays
 from portico.vision.engine import Engine
+from portico.vision.face import Face
 from portico.vision.naming.calibration import Calibration
 from portico.vision.naming.gallery import Enrolled, Gallery
 
@@ -21,6 +23,10 @@ log = logging.getLogger(__name__)
 
 _LOADED_AT_ONCE = 10_000  # people; it bounds the memory that loading takes
 _REBUILT_AT_ONCE = 100  # photos to a transaction
+
+
+def stored_face(store: Store, photo_id: str, engine: Engine) -> Face:
+    return face_of(store.photos.data(photo_id), store.photos.get(photo_id).landmarks, engine.finder)
 
 
 class LiveGallery:
@@ -55,8 +61,7 @@ class LiveGallery:
         members = self.store.gallery.members(person_ids)
         for person_id in person_ids or ():
             self._end_dates.pop(person_id, None)
-        for gone in set(person_ids or ()) - {member.person_id for member in members}:
-            self.gallery.remove(gone)
+        self.gallery.remove(*set(person_ids or ()) - {member.person_id for member in members})
         self._end_dates |= {
             member.person_id: member.active_until for member in members if member.active_until
         }
@@ -82,13 +87,10 @@ class LiveGallery:
         for start in range(0, len(photo_ids), _REBUILT_AT_ONCE):
             templates = {}
             for photo_id in photo_ids[start : start + _REBUILT_AT_ONCE]:
-                try:
-                    face = face_of(
-                        self.store.photos.data(photo_id), self.store.photos.get(photo_id).landmarks
+                with suppress(NotFoundError):  # removed meanwhile
+                    templates[photo_id] = pack(
+                        self.engine.describer.template(stored_face(self.store, photo_id, self.engine))
                     )
-                except NotFoundError:  # removed meanwhile
-                    continue
-                templates[photo_id] = pack(self.engine.describer.template(face))
             self.store.gallery.put_templates(self.model_hash, templates)
 
     def _drop_the_expired(self) -> None:

@@ -24,7 +24,7 @@ _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM") 
 _SUFFIXES = re.compile(r"\.(jpe?g|jpe|jfif|png|hei[cf]|hif|webp|avif|tiff?|bmp|gif|p[gp]m)", re.IGNORECASE)
 _CLUTTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")  # what macOS, file servers and Windows leave about
 
-register_heif_opener(thumbnails=False, decode_threads=1)
+register_heif_opener(thumbnails=False)
 warnings.filterwarnings("ignore", module="PIL")  # of odd metadata, and of sizes that are refused below
 
 

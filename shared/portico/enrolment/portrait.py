@@ -9,7 +9,7 @@ import numpy as np
 from portico.enrolment.photos import decode_photo
 from portico.errors import InputError
 from portico.vision.engine import Engine
-from portico.vision.face import EYE_DISTANCE, Face, Location, Picture, cut_face
+from portico.vision.face import EYE_DISTANCE, Face, Location, Picture, shrink
 from portico.vision.finder import Finder
 from portico.vision.geometry import Box, Points
 from portico.vision.naming.evidence import Evidence, gather_evidence
@@ -41,7 +41,7 @@ def main_face(photo: Picture, finder: Finder, *, must_be_clear: bool = False) ->
 def photo_evidence(photo: Picture, engine: Engine) -> list[Evidence]:
     """What a gallery decides on: the main face, described, or nothing if there is none."""
     try:
-        face = cut_face(photo, main_face(photo, engine.finder))
+        face = engine.finder.face(photo, main_face(photo, engine.finder))
     except InputError:
         return []
     return [gather_evidence(engine.describer, [face])]
@@ -64,9 +64,9 @@ def make_portrait(photo: Picture, face: Location) -> tuple[bytes, Points]:
     left, top = max(round(centre.real - reach), 0), max(round(centre.imag - reach), 0)
     head = photo[top : round(centre.imag + reach), left : round(centre.real + reach)]
     landmarks = face.landmarks - complex(left, top)
-    if (scale := _KEPT_EYE_DISTANCE / (face.face_to_frame.scale * EYE_DISTANCE)) < 1:
-        head = cv2.resize(head, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        landmarks = (landmarks + 0.5 + 0.5j) * scale - 0.5 - 0.5j
+    if (scale := _KEPT_EYE_DISTANCE / face.unit) < 1:
+        head, to_small = shrink(head, scale)
+        landmarks = to_small(landmarks)
     return as_jpeg(head), landmarks
 
 
@@ -74,6 +74,6 @@ def as_jpeg(picture: Picture) -> bytes:
     return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 95))[1].tobytes()
 
 
-def face_of(portrait: bytes, landmarks: Iterable[complex]) -> Face:
+def face_of(portrait: bytes, landmarks: Iterable[complex], finder: Finder) -> Face:
     """Every template is made from this, so a rebuilt one equals the first."""
-    return cut_face(decode_photo(portrait), Location(np.array(list(landmarks))))
+    return finder.face(decode_photo(portrait), Location(np.array(list(landmarks))))

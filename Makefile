@@ -1,0 +1,51 @@
+# Each target first sets up what it needs: a virtual environment in .venv, and Redis if none is on PATH.
+
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
+CONDA_ADD = $(CONDA) $(if $(wildcard .tools/conda-meta),install,create) --yes --quiet \
+	--prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint install redis tools
+
+demo: install
+	@.venv/bin/portico demo
+
+install: .venv/installed redis
+
+test: .venv/installed-dev redis
+	.venv/bin/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Needs Python 3.11 or later: set PYTHON.")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { $(SUDO) apt-get update && $(SUDO) apt-get install --yes python3-venv; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/installed
+
+# apt comes last, since it needs root and starts a system service.
+redis: | .venv/pyvenv.cfg
+	@if command -v redis-server >/dev/null || command -v valkey-server >/dev/null; then :; \
+	elif command -v brew >/dev/null; then brew install redis; \
+	elif [ -n "$(CONDA)" ]; then $(CONDA_ADD) redis-server && ln -sf ../../.tools/bin/redis-server .venv/bin/; \
+	elif command -v apt-get >/dev/null; then $(SUDO) apt-get update && $(SUDO) apt-get install --yes redis-server; \
+	else echo "Install Redis 7 or later, or Valkey, and put it on PATH." >&2; exit 1; fi
+
+# The programs that some tests need and Debian lacks.
+tools:
+	$(if $(CONDA),,$(error Install micromamba, mamba or conda first))
+	$(CONDA_ADD) docker-compose kustomize mediamtx mosquitto valkey-server

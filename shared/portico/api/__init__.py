@@ -1,0 +1,107 @@
+"""Portico as a library: align frames and name faces in memory, with no Redis, database or server."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from portico.engines import load_engine
+from portico.engines.strangers import empty_gallery
+from portico.enrolment.photos import read_photo
+from portico.enrolment.portrait import main_face, photo_evidence
+from portico.errors import InputError
+from portico.settings import load_settings
+from portico.vision.describer import Arrays
+from portico.vision.face import Face, Picture
+from portico.vision.naming.decision import Decision
+from portico.vision.naming.evidence import gather_evidence
+from portico.vision.naming.gallery import Enrolled, Gallery
+from portico.vision.tracking.joint import Sight
+from portico.vision.tracking.shot import Shot
+from portico.vision.tracking.track import Report
+from portico.vision.tracking.tracker import Rules, Tracker
+
+Photo = Picture | str | PathLike[str]
+
+
+@dataclass(frozen=True, slots=True)
+class AlignedTrack:
+    """One person's walk."""
+
+    frames: Sequence[Sight]  # each frame that showed them
+    updates: Sequence[Sequence[Face]]  # the aligned faces, grouped as recognition receives them
+
+    @property
+    def faces(self) -> list[Face]:
+        return [face for update in self.updates for face in update]
+
+
+class Portico:
+    """Takes settings as keywords, such as `engine="sift"`. It stores nothing, and is not thread-safe."""
+
+    def __init__(self, **settings: Any) -> None:
+        self._settings = load_settings(**settings)
+        self._engine = load_engine(self._settings)
+        self._templates: dict[str, list[Arrays]] = {}
+
+    @cached_property
+    def _gallery(self) -> Gallery:
+        return empty_gallery(self._engine, self._settings)
+
+    def enrol(self, person_id: str, photo: Photo) -> None:
+        """Call it again to add more photos. Raises `InputError` unless the photo has one clear subject."""
+        picture, finder = _picture(photo), self._engine.finder
+        face = finder.face(picture, main_face(picture, finder, must_be_clear=True))
+        self._templates.setdefault(person_id, []).append(self._engine.describer.template(face))
+        self._gallery.put({person_id: Enrolled(self._templates[person_id])})
+
+    def align(self, frames: Iterable[Photo], fps: float = 15, min_face: float = 40) -> list[AlignedTrack]:
+        """Follow each face through consecutive frames, and align its frames jointly."""
+        if not 0 < fps < math.inf:
+            raise InputError("fps must be above 0")
+        tracker = Tracker(self._engine, rules=Rules(min_face=min_face, every_frame=True, detail=True))
+        reports: list[Report] = []
+        for index, frame in enumerate(frames):
+            picture = _picture(frame, shrink=False)
+            if index == 0:  # or a face that is there from the start would be taken for a poster
+                tracker.update(Shot.of(np.zeros_like(picture), -1, -1 / fps))
+            reports += tracker.update(Shot.of(picture, index, index / fps))
+        reports += tracker.finish()
+        updates: dict[str, list[Sequence[Face]]] = defaultdict(list)
+        for report in reports:
+            if report.faces:
+                updates[report.track.id].append(report.faces)
+        return [AlignedTrack(end.track.sights, updates[end.track.id]) for end in reports if end.closed]
+
+    def identify(self, subject: Photo | AlignedTrack) -> Decision:
+        """Who a photo's main face, or a track, shows."""
+        if isinstance(subject, AlignedTrack):
+            return self._gallery.decide(
+                [gather_evidence(self._engine.describer, faces) for faces in subject.updates]
+            )
+        return self._gallery.decide(photo_evidence(_picture(subject), self._engine))
+
+
+def _picture(photo: Photo, *, shrink: bool = True) -> Picture:
+    if isinstance(photo, str | PathLike):
+        try:
+            return read_photo(Path(photo), shrink=shrink)
+        except InputError as error:
+            raise type(error)(f"{photo} {error}") from error
+    picture = np.ascontiguousarray(photo)
+    if (
+        picture.dtype != np.uint8
+        or picture.ndim < 2
+        or picture.shape[2:] not in ((), (3,))
+        or not picture.size
+    ):
+        raise InputError(
+            "a picture must be an array of uint8: (height, width) grey or (height, width, 3) BGR"
+        )
+    return picture
