@@ -1,8 +1,9 @@
 """FFmpeg, through PyAV. Its log stays off and its errors are not printed whole: both hold passwords."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import av
 from av.codec.hwaccel import HWAccel
@@ -15,21 +16,27 @@ from portico.capture.raw import Decode
 from portico.capture.sources import Source
 from portico.errors import InputError, LimitError, SettingsError
 
-VideoPacket: TypeAlias = "av.Packet[av.VideoStream]"
+VideoPacket: TypeAlias = "av.Packet[Any]"
 
 MAX_PIXELS = 8192 * 4320  # 8K
 _LIMIT = {"max_pixels": str(MAX_PIXELS + 2**20)}  # FFmpeg's own check, which counts its padding too
+_QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}  # by default FFmpeg listens for 5 s first
+_DEVICE_FORMAT = "avfoundation" if sys.platform == "darwin" else "v4l2"
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would play a text file as a video
 
 
-def open_video(
-    address: str,
-    options: dict[str, str],
-    format: str | None = None,
-    timeout: tuple[float, float] | None = None,
-) -> InputContainer:
+def open_video(source: Source, address: str) -> InputContainer:
+    camera, options = source.camera, dict(_QUICK_START if source.live else {})
+    if source.kind == "rtsp":
+        options |= {"rtsp_transport": camera.rtsp_transport, "allowed_media_types": "video"}
     return av.open(
-        address, format=format, options=options | _LIMIT, timeout=timeout, metadata_errors="ignore"
+        address,
+        format=_DEVICE_FORMAT if source.kind == "device" else None,
+        options=options | camera.ffmpeg_options | _LIMIT,
+        # It only frees the thread that reads: `Connection` gives up on a silent camera sooner.
+        timeout=camera.open_timeout if source.live else None,
+        hwaccel=_hardware(camera.hardware_decoder) if camera.hardware_decoder else None,
+        metadata_errors="ignore",
     )
 
 
@@ -43,7 +50,7 @@ class Decoder:
         self.pixel_shape = float(stream.sample_aspect_ratio or 1)
         self.pictures = 0  # frames decoded whole
         self.damaged = 0  # frames and packets that could not be decoded whole
-        self._context = _on_hardware(stream, source.camera.hardware_decoder) or stream.codec_context
+        self._context = stream.codec_context
         self._context.thread_count = 1  # more threads cost more CPU in all, and add delay
         self._context.options = dict(_LIMIT)
         self._independent = self._context.codec.intra_only
@@ -96,19 +103,14 @@ def _main_stream(container: InputContainer, source: Source) -> av.VideoStream:
     return stream
 
 
-def _on_hardware(stream: av.VideoStream, device: str | None) -> av.VideoCodecContext | None:
-    if device is None:
-        return None
+def _hardware(device: str) -> HWAccel:
+    """Tried by itself first, since its errors would pass for the source's."""
     try:
-        hardware = HWAccel(device, allow_software_fallback=False)
-        context = av.CodecContext.create(stream.codec_context.codec, hwaccel=hardware)
+        hardware = HWAccel(device)
+        av.CodecContext.create("h264", "r", hardware)
     except (ValueError, NotImplementedError, av.FFmpegError) as error:
-        raise SettingsError(
-            f"hardware_decoder {device} cannot decode {stream.codec_context.name} here"
-        ) from error
-    assert isinstance(context, av.VideoCodecContext)
-    context.extradata = stream.codec_context.extradata
-    return context
+        raise SettingsError(f"hardware_decoder {device} is not available here") from error
+    return hardware
 
 
 def _seconds(packet: VideoPacket) -> float | None:

@@ -2,12 +2,10 @@
 
 import errno
 import queue
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import av
 from av.container import InputContainer
@@ -20,8 +18,6 @@ from portico.errors import InputError, PorticoError, UnavailableError
 MAX_LAG = 1.0  # seconds that a frame may wait in capture: half of what the whole pipeline may lag
 _JITTER = 0.25  # seconds by which the camera's timestamps may correct the time of arrival
 _MOST_WAITING = 128  # packets: over MAX_LAG at 120 frames a second
-_QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}  # by default FFmpeg listens for 5 s first
-_DEVICE_FORMAT = "avfoundation" if sys.platform == "darwin" else "v4l2"
 _SILENT = "no picture came in time"
 _ENDED = "the stream ended"
 
@@ -116,23 +112,13 @@ class Connection:
 
 
 def _connect(source: Source) -> InputContainer:
-    camera = source.camera
-    options = dict(_QUICK_START)
-    if source.kind == "rtsp":
-        options |= {"rtsp_transport": camera.rtsp_transport, "allowed_media_types": "video"}
-    connect = partial(
-        open_video,
-        options=options | camera.ffmpeg_options,
-        format=_DEVICE_FORMAT if source.kind == "device" else None,
-        timeout=(camera.open_timeout, camera.open_timeout),  # only frees this thread; `_next` gives up sooner
-    )
     first, *others = source.addresses
     try:
-        container = connect(first)
+        container = open_video(source, first)
     except av.HTTPUnauthorizedError:
         if not others:
             raise
-        container = connect(others[0])
+        container = open_video(source, others[0])
     if source.kind == "http" and container.duration and container.size:
         container.close()  # read at full speed and then again, it would repeat its passages for ever
         raise InputError("it is a recording and not a camera: download it, and give the file")

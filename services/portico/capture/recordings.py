@@ -34,7 +34,7 @@ class VideoFile:
 
     def frames(self, start: float) -> Iterator[RawFrame]:
         decoder, index = self._decoder, 0
-        jumps = self._container.format.flags & Flags.ts_discont.value
+        jumps = Flags.ts_discont in Flags(self._container.format.flags)
         timeline = Timeline(start, 1 / self.rate, _LONGEST_GAP if jumps else math.inf)
         for packet in self._packets():
             for stamp, decode in decoder.feed(packet):
@@ -98,7 +98,7 @@ def _open_file(source: Source) -> InputContainer:
         with path.open("rb") as file:
             head = file.read(8)
         # The prefix stops FFmpeg from reading a name like 09:00.mp4 as a protocol.
-        return open_video(f"file:{path}", source.camera.ffmpeg_options)
+        return open_video(source, f"file:{path}")
     except av.FFmpegError as error:
         if head.endswith(b"ftyp"):
             raise InputError(
@@ -111,7 +111,7 @@ def _open_file(source: Source) -> InputContainer:
 
 def _is_cut_short(container: InputContainer, reached: float) -> bool:
     if container.format.name == "mpegts":  # it states no length
-        return all(container.size % size for size in _TS_PACKET_SIZES)
+        return all((container.size or 0) % size for size in _TS_PACKET_SIZES)
     stated = (container.duration or 0) / av.time_base
     if container.format.name == "avi":  # FFmpeg shortens the duration to fit the file, but not the count
         stream = container.streams.video[0]

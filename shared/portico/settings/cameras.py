@@ -16,31 +16,41 @@ class Camera(Section):
     """One camera."""
 
     source: SecretStr | None = Field(
-        None,
+        default=None,
         description="An RTSP or HTTP URL, a device, a video file or a folder of frames.",
         examples=["rtsp://user:password@192.168.1.20/stream1"],
     )
     zone: tuple[tuple[Share, Share], ...] = Field(
-        (),
+        default=(),
         max_length=100,
         description="The polygon to watch, as [x, y] shares of the upright picture. Empty is everywhere.",
     )
-    min_face: int = Field(40, ge=10, description="The narrowest face that makes a passage, in pixels.")
-    approaching: Literal["in", "out"] = Field("in", description="What walking towards the camera means.")
-    rotation: Literal[0, 90, 180, 270] = Field(
-        0, description="Degrees clockwise that turn the picture upright."
+    min_face: int = Field(
+        default=40, ge=10, description="The narrowest face that makes a passage, in pixels."
     )
-    analysis_rate: float = Field(7.5, ge=1, le=120, description="Frames a second to look at.")
-    longest_side: int = Field(960, ge=160, description="Longer pictures are shrunk by a whole factor to fit.")
-    folder_rate: float = Field(15, gt=0, le=1000, description="Frames a second in a folder of frames.")
-    rtsp_transport: Literal["tcp", "udp"] = Field("tcp", description="How RTSP carries the video.")
-    open_timeout: float = Field(60, gt=0, description="Seconds that the camera may take to start.")
-    read_timeout: float = Field(5, gt=0, description="Seconds without a picture until it counts as down.")
+    approaching: Literal["in", "out"] = Field(
+        default="in", description="What walking towards the camera means."
+    )
+    rotation: Literal[0, 90, 180, 270] = Field(
+        default=0, description="Degrees clockwise that turn the picture upright."
+    )
+    analysis_rate: float = Field(default=7.5, ge=1, le=120, description="Frames a second to look at.")
+    longest_side: int = Field(
+        default=960, ge=160, description="Longer pictures are shrunk by a whole factor to fit."
+    )
+    folder_rate: float = Field(
+        default=15, gt=0, le=1000, description="Frames a second in a folder of frames."
+    )
+    rtsp_transport: Literal["tcp", "udp"] = Field(default="tcp", description="How RTSP carries the video.")
+    open_timeout: float = Field(default=60, gt=0, description="Seconds that the camera may take to start.")
+    read_timeout: float = Field(
+        default=5, gt=0, description="Seconds without a picture until it counts as down."
+    )
     hardware_decoder: str | None = Field(
-        None, description="FFmpeg's name for a device that decodes video.", examples=["cuda"]
+        default=None, description="FFmpeg's name for a device that decodes video.", examples=["cuda"]
     )
     ffmpeg_options: dict[str, str] = Field(
-        {}, description="Further options for FFmpeg's input.", examples=[{"video_size": "1280x720"}]
+        default={}, description="Further options for FFmpeg's input.", examples=[{"video_size": "1280x720"}]
     )
 
     @field_validator("zone")
