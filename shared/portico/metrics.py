@@ -2,7 +2,7 @@
 
 import logging
 
-from prometheus_client import REGISTRY, Counter, Histogram, disable_created_metrics, start_http_server
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram, disable_created_metrics, start_http_server
 from prometheus_client.registry import Collector
 
 from portico.errors import SettingsError
@@ -22,6 +22,7 @@ STAGE_SECONDS = Histogram(
     ["stage"],
     buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1),
 )
+BACKLOG_AGE = Gauge("portico_backlog_age_seconds", "Age of the oldest waiting entry.", ["stream"])
 _LOST = Counter("portico_lost_total", "Work in flight that a failure destroyed.", ["what"])
 for _what in ("frames", "tracks", "track_messages"):
     _LOST.labels(_what)
@@ -33,11 +34,13 @@ def count_lost(what: str, count: int, cause: str) -> None:
         log.warning("lost up to %d %s: %s", count, what.replace("_", " "), cause)
 
 
-def serve_metrics(address: str | None, collector: Collector = REGISTRY) -> None:
-    """Answer at HOST:PORT for as long as the process lives. With no address, no port is opened."""
-    if address is None:
+def serve_metrics(address: str, collector: Collector = REGISTRY) -> None:
+    """Answer at HOST:PORT for as long as the process lives. With "off", no port is opened."""
+    if address == "off":
         return
     host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal()):
+        raise SettingsError(f'the metrics address must be HOST:PORT or "off", not {address}')
     try:
         start_http_server(int(port), host.strip("[]"), collector)
     except (OSError, OverflowError) as error:

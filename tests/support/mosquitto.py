@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from tests.support import needs
-from tests.support.redis_server import _certify as certify
+from tests.support.certificates import certify
 from tests.support.waiting import until
 
 

@@ -4,6 +4,7 @@ from urllib.parse import quote
 import redis
 
 from tests.support import needs
+from tests.support.certificates import certify
 from tests.support.waiting import until
 
 
@@ -19,7 +20,7 @@ class RedisServer:
         if password:
             self._command += ["--requirepass", password]
         if tls:
-            certificate, key = _certify(folder)
+            certificate, key = certify(folder)
             self._command += ["--port", "0", "--tls-port", str(port), "--tls-auth-clients", "no"]
             self._command += ["--tls-cert-file", certificate, "--tls-key-file", key]
             self.url += f"?ssl_ca_certs={certificate}"
@@ -45,11 +46,3 @@ class RedisServer:
             return self.client.ping()
         except redis.ConnectionError:
             return False
-
-
-def _certify(folder):
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
-    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=127.0.0.1"
-    options = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([needs.program("openssl"), *request.split(), *options], check=True, capture_output=True)
-    return certificate, key

@@ -60,7 +60,7 @@ def camera_states(bus: Bus) -> list[CameraState]:
 
 @reaching_redis()
 def pending_reports(bus: Bus) -> dict[bytes, CameraState]:
-    """Changes of state that are still to be stored, oldest first."""
+    """Live cameras' changes of state that are still to be stored, oldest first."""
     entries = bus.xrange(keys.REPORTS, count=100)
     return {entry: unpack(fields[b"state"], CameraState) for entry, fields in entries}
 

@@ -27,19 +27,15 @@ _ZONE_PATIENCE = 10  # seconds that a file waits for the stored zones, which app
 
 log = logging.getLogger(__name__)
 
-# Its first write frees memory, after which a full Redis lets a script carry on.
 _BEAT = """
 local capturer, states, feeds, reports, frames, zones = unpack(KEYS)
 local me, camera, lease, frames_life, state_life, state = unpack(ARGV)
-local now = redis.call('TIME')[1]
-redis.call('ZREMRANGEBYSCORE', feeds, 0, now)
-if (redis.call('GET', capturer) or me) ~= me then return false end
-local fresh = redis.call('SET', capturer, me, 'PX', lease, 'GET') == false
-local unknown = redis.call('HSET', states, camera, state)
-redis.call('ZADD', feeds, now + frames_life, camera)
-if #ARGV == 6 and fresh then ARGV[7] = state end
-for i = 7, #ARGV do redis.call('XADD', reports, 'MAXLEN', 10000, '*', 'state', ARGV[i]) end
 redis.call('EXPIRE', frames, frames_life)
+if (redis.call('GET', capturer) or me) ~= me then return false end
+redis.call('SET', capturer, me, 'PX', lease)
+local unknown = redis.call('HSET', states, camera, state)
+redis.call('SADD', feeds, camera)
+for i = 7, #ARGV do redis.call('XADD', reports, 'MAXLEN', 10000, '*', 'state', ARGV[i]) end
 for _, key in ipairs{states, feeds, reports} do redis.call('EXPIRE', key, state_life) end
 return {unknown, redis.call('GET', zones)}
 """
@@ -79,7 +75,7 @@ class Feed:
         self._state = CameraState(
             camera=camera, source=source, status="starting", since=now, heard_at=now, watch=watch
         )
-        self._unreported = deque([self._state], maxlen=100)
+        self._unreported: deque[CameraState] = deque(maxlen=100)
         self._zones: dict[str, Zone] | None = None
         self._sent: deque[_Sent] = deque()  # what the stream still holds, oldest first
         self._holding = self._registered = False
@@ -121,7 +117,7 @@ class Feed:
             changed = status != self._state.status
             since = time.time() if changed else self._state.since
             self._state = replace(self._state, status=status, since=since, reason=reason, **picture)
-            if changed:
+            if changed and self._state.source == "live" and status != "starting":
                 self._unreported.append(self._state)
         if changed and self._holding:
             self._try_beat()
@@ -193,7 +189,7 @@ class Feed:
 
     @reaching_redis()
     def _drain(self) -> None:
-        self._bus.xadd(self._frames, {"flush": ""})
+        self._bus.xadd(self._frames, {"flush": ""})  # asks for a checkpoint, which empties the stream
         waited = 0
         while self._bus.xlen(self._frames) and not self._stop.is_set():
             waited += self._bus.blpop([keys.drained(self._camera)], RETRY_SECONDS) is None

@@ -4,17 +4,16 @@ FRAMES_LIFE = 60  # seconds that a camera's frames outlive its capture worker
 STATE_LIFE = 3600  # seconds that anything else outlives its last use
 
 EPOCH = "portico:epoch"  # string, random: a new value tells that Redis came back empty
-MODEL = "portico:model"  # string: the engine and model that the workers agree on
 OWNERS = "portico:owners"  # hash: camera -> alignment worker
 STATES = "portico:states"  # hash: camera -> CameraState
-FEEDS = "portico:feeds"  # sorted set: camera -> when it stops needing an alignment worker
+FEEDS = "portico:feeds"  # set: the cameras that need an alignment worker
 REPORTS = "portico:reports"  # stream of CameraState: changes that are not in SQL yet
 ZONES = "portico:zones"  # string: the zones in SQL, by camera
-HOUSEKEEPER = "portico:housekeeper"  # string: the recognition worker that does the chores
 FACES = "portico:faces"  # stream of TrackUpdate and TrackClosed
 FACES_GROUP = "recognition"
 BEHIND = "portico:behind"  # flag: recognition is overloaded
 EVENTS = "portico:events"  # stream of JSON, for other programs
+RELAYED = "portico:relayed"  # string: the last `seq` that was copied there
 DEAD_LETTERS = "portico:dead-letters"  # stream: messages set aside
 
 
@@ -34,7 +33,7 @@ def frames(camera: str) -> str:
 
 
 def checkpoint(camera: str) -> str:
-    """Hash: the alignment stage's state, and its position in the stream."""
+    """Hash: the alignment stage's state before the first entry of the camera's stream."""
     return f"portico:checkpoint:{camera}"
 
 

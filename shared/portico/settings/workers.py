@@ -6,11 +6,9 @@ from portico.settings.section import Section
 class Workers(Section):
     """The worker processes and their streams."""
 
-    metrics: str | None = Field(
-        None,
-        pattern=r"^.+:\d{1,5}$",
-        description="Where a worker, or `run` for all of its workers, serves Prometheus metrics.",
-        examples=["127.0.0.1:9464"],
+    metrics: str = Field(
+        "off",
+        description='Where a worker, or `run` for all of its workers, serves metrics: "127.0.0.1:9464".',
     )
     alignment: int = Field(1, ge=1, le=64, description="How many alignment workers `run` starts.")
     recognition: int = Field(1, ge=1, le=64, description="How many recognition workers `run` starts.")

@@ -1,0 +1,229 @@
+"""One camera in the hands of one alignment worker: its stage, its waiting entries and its checkpoints."""
+
+import time
+from collections import deque
+from contextlib import suppress
+
+from msgspec import Struct
+from prometheus_client import Counter, Gauge, Histogram
+
+from portico.alignment.preview import draw_preview
+from portico.alignment.stage import AlignmentStage
+from portico.bus.cameras import publish_preview
+from portico.bus.connection import Bus
+from portico.bus.dead_letters import CRASHED, MAX_TRIES, reason_for, set_aside
+from portico.bus.feed import BACKLOG_SECONDS
+from portico.bus.frames import Entry, Ownership
+from portico.bus.membership import Membership, Pulse
+from portico.bus.messages import End, Frame, FromCapture, TrackClosed, TrackMessage
+from portico.errors import InputError, UnavailableError
+from portico.metrics import FRAMES_DROPPED, LATENCY_BUCKETS, STAGE_SECONDS, count_lost
+from portico.packing import pack, unpack
+from portico.vision.engine import Engine
+
+MAX_LAG = 1.0  # seconds that a live frame may wait: half of the 2 s allowed, the rest being recognition's
+SILENCE = 5.0  # seconds without a message before tracks are closed; a still camera ticks every 2 s
+_CHECKPOINT_SECONDS = 1.0
+_PREVIEW_SECONDS = 0.15
+
+_OPEN_TRACKS = Gauge("portico_open_tracks", "Tracks that are open.", ["camera"])
+_TRACKS = Counter("portico_tracks_total", "Tracks that were closed.", ["camera"])
+_ALIGNMENTS = Counter("portico_alignments_total", "Frames of tracks, by outcome.", ["camera", "outcome"])
+_LAG = Histogram(
+    "portico_frame_lag_seconds",
+    "From sending a live frame to its alignment.",
+    ["camera"],
+    buckets=LATENCY_BUCKETS,
+)
+
+
+class Checkpoint(Struct, frozen=True):
+    model: str
+    stage: bytes
+    open_tracks: int
+    ending: End | None  # what closes the tracks if no more comes
+    failing: bool  # the last message was set aside
+
+
+class FencedError(Exception):
+    """Another worker has the camera now."""
+
+
+class StageError(Exception):
+    """The stage failed on a message, so its state is not to be trusted."""
+
+
+class OwnedCamera:
+    """Output leaves only together with a checkpoint, so a successor neither repeats nor misses any."""
+
+    def __init__(
+        self, bus: Bus, name: str, engine: Engine, membership: Membership, failure: str = ""
+    ) -> None:
+        self.name = name
+        self.queue: deque[Entry] = deque()
+        self.read_up_to = self._done_up_to = b"0-0"
+        self.settled: set[str] = set()
+        self.watched = False
+        self.lag = 0.0
+        self._bus, self._engine, self._model, self._failure = bus, engine, membership.model, failure
+        self._ownership = Ownership(bus, name, membership.name)
+        self._output: list[bytes] = []
+        self._commit_at: float | None = None
+        self._preview_at = self._silence = 0.0
+        self._listened_at = time.monotonic()
+        self._catching_up_until: float | None = None
+        # Replayed entries are committed one by one, which singles out any that kills its worker.
+        self._replaying = self._ownership.waiting
+        self._suspect = self._ownership.tries > MAX_TRIES
+        self._stage, self._ending, self._failing = AlignmentStage(engine), None, False
+        self._restore(self._ownership.state)
+        for counter in (_TRACKS.labels(name), FRAMES_DROPPED.labels(name, "late")):
+            counter.inc(0)
+        self._take_stock()
+
+    def receive(self, entries: list[Entry]) -> None:
+        """Silence counts only time in which the stream was listened to, not time in which Redis was away."""
+        now = time.monotonic()
+        self._silence = 0 if entries else self._silence + min(now - self._listened_at, 1)
+        self._listened_at, self.lag = now, 0
+        if entries:
+            self.queue.extend(entries)
+            self.read_up_to = entries[-1].id
+
+    def advance(self, pulse: Pulse) -> None:
+        """Work on one message, passing over frames that are too late."""
+        worked = False
+        while self.queue and not worked:
+            self._commit_if_due()
+            worked = self._take(self.queue[0], pulse)
+            self._done_up_to = self.queue.popleft().id
+            self._commit_within(0 if self._replaying > 0 else _CHECKPOINT_SECONDS)
+            self._replaying -= 1
+        self._commit_if_due()
+        if self._silence > SILENCE and self._ending and self.open_tracks:
+            self._silence = 0
+            if self._ending.source == "live" or not self._ownership.is_captured():
+                self.close_tracks()
+                self.commit()
+
+    def close_tracks(self) -> None:
+        if self._ending and self.open_tracks:
+            try:
+                self._process(self._ending)
+            except StageError as error:
+                self._start_afresh(str(error))
+
+    def commit(self) -> None:
+        open_tracks = len(self.open_tracks)
+        state = Checkpoint(self._model, self._stage.checkpoint(), open_tracks, self._ending, self._failing)
+        self._commit_at = 0  # so that nothing else happens until a failed commit has been repeated
+        if not self._ownership.commit(pack(state), self._done_up_to, self._output, open_tracks):
+            raise FencedError
+        self._output, self._commit_at = [], None
+
+    def hand_over(self) -> None:
+        self.commit()
+        self._ownership.release()
+
+    def forget_metrics(self) -> None:
+        _OPEN_TRACKS.remove(self.name)
+
+    def _restore(self, data: bytes | None) -> None:
+        if data is None:
+            return
+        try:
+            saved: Checkpoint = unpack(data, Checkpoint)
+            if saved.model != self._model:
+                count_lost("tracks", saved.open_tracks, "they were begun with another model")
+                return
+            self._stage = AlignmentStage(self._engine, saved.stage)
+        except InputError as error:
+            set_aside(self._bus, "frames", b"checkpoint", b"", f"camera {self.name}: {error}")
+        else:
+            self._ending, self._failing = saved.ending, saved.failing
+
+    def _take(self, entry: Entry, pulse: Pulse) -> bool:
+        """Tells whether the stage worked on it."""
+        suspect, self._suspect = self._suspect, False
+        if entry.kind == "flush":
+            self._commit_within(0)
+            return False
+        if suspect:
+            self._give_up_on(entry)
+            return False
+        try:
+            message: FromCapture = unpack(entry.payload, FromCapture)
+        except InputError as error:
+            set_aside(self._bus, "frames", entry.id, entry.payload, f"camera {self.name}: {error}")
+            return False
+        if entry.kind == "live" and isinstance(message, Frame):
+            self.lag = pulse.age(entry.id)
+            if self.lag > self._allowed_lag():
+                FRAMES_DROPPED.labels(self.name, "late").inc()
+                return False
+            _LAG.labels(self.name).observe(self.lag)
+        self._process(message)
+        if self.watched and isinstance(message, Frame):
+            self._show(message)
+        return True
+
+    def _allowed_lag(self) -> float:
+        """A backlog found on taking over is allowed for, less half a second with each second of work."""
+        now = time.monotonic()
+        if self._catching_up_until is None:
+            self._catching_up_until = now + 2 * min(self.lag, BACKLOG_SECONDS)
+        return MAX_LAG + max(self._catching_up_until - now, 0) / 2
+
+    def _process(self, message: FromCapture) -> None:
+        try:
+            with STAGE_SECONDS.labels("alignment").time():
+                results = self._stage.process(message, self.settled)
+        except Exception as error:  # the boundary: no message may stop a camera for good
+            raise StageError(reason_for(error)) from error
+        self._ending = End(
+            camera=message.camera,
+            opening=message.opening,
+            at=message.at,
+            source=message.source,
+            sent_at=message.sent_at,
+            reason="no more frames came",
+        )
+        self._failing = False
+        self._output += [pack(result) for result in results if isinstance(result, TrackMessage)]
+        if self._output:
+            self._commit_within(0)
+            _TRACKS.labels(self.name).inc(sum(isinstance(result, TrackClosed) for result in results))
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        self.open_tracks = self._stage.open_tracks
+        self.settled.intersection_update(self.open_tracks)
+        _OPEN_TRACKS.labels(self.name).set(len(self.open_tracks))
+        for outcome in ("aligned", "failed"):
+            _ALIGNMENTS.labels(self.name, outcome).inc(getattr(self._stage, "alignments", {}).pop(outcome, 0))
+
+    def _give_up_on(self, entry: Entry) -> None:
+        reason = f"camera {self.name}: {self._failure or CRASHED}"
+        set_aside(self._bus, "frames", entry.id, entry.payload, reason)
+        if self._failing:  # twice in a row: the fault is in the state, not in the messages
+            self._start_afresh(reason)
+        self._failing = True
+
+    def _start_afresh(self, cause: str) -> None:
+        count_lost("tracks", len(self.open_tracks), cause)
+        self._stage = AlignmentStage(self._engine)
+        self._take_stock()
+
+    def _show(self, frame: Frame) -> None:
+        if time.monotonic() >= self._preview_at:
+            self._preview_at = time.monotonic() + _PREVIEW_SECONDS
+            with suppress(UnavailableError):  # the next read will notice, if it matters
+                publish_preview(self._bus, self.name, draw_preview(frame, self.open_tracks))
+
+    def _commit_within(self, seconds: float) -> None:
+        at = time.monotonic() + seconds
+        self._commit_at = at if self._commit_at is None else min(at, self._commit_at)
+
+    def _commit_if_due(self) -> None:
+        if self._commit_at is not None and time.monotonic() >= self._commit_at:
+            self.commit()

@@ -1,0 +1,137 @@
+"""The alignment worker: it owns its share of the cameras, and gives each a turn in every round."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
+
+from portico.alignment.camera import FencedError, OwnedCamera, StageError
+from portico.bus.connection import Bus, connect
+from portico.bus.frames import claim_cameras, read_feedback, read_frames
+from portico.bus.loop import consume
+from portico.bus.membership import Membership, Pulse
+from portico.metrics import BACKLOG_AGE, count_lost
+from portico.settings import Settings
+from portico.vision.engine import Engine
+
+_MAX_FACES_BYTES = 128 << 20  # minutes of a busy door; with more waiting for recognition, frames wait
+_PAUSE = 0.05
+_LAST_SECONDS = 3  # for frames that still wait when the last worker stops
+
+log = logging.getLogger(__name__)
+
+
+class AlignmentWorker:
+    def __init__(self, bus: Bus, engine: Engine, membership: Membership) -> None:
+        self._bus, self._engine, self._membership = bus, engine, membership
+        self._cameras: dict[str, OwnedCamera] = {}
+        self._pulse = Pulse()
+
+    def on_beat(self, pulse: Pulse) -> None:
+        if pulse.emptied:
+            count_lost("track_messages", self._pulse.faces_waiting, "Redis came back empty")
+        self._pulse = pulse
+        BACKLOG_AGE.labels("frames").set(max((camera.lag for camera in self._cameras.values()), default=0))
+        # After a restart of Redis, the other workers get one beat in which to keep what they had.
+        self._claim(take_more=not pulse.emptied)
+
+    def step(self, seconds: float) -> bool:
+        if not self._cameras:
+            time.sleep(seconds / 2)
+            self._claim(take_more=not self._pulse.emptied)
+            return False
+        busy = self._fetch(seconds)
+        if busy and self._must_hold_back():
+            time.sleep(_PAUSE)
+            return True
+        for camera in list(self._cameras.values()):
+            with self._minding(camera):
+                camera.advance(self._pulse)
+        return busy
+
+    def finish(self) -> None:
+        """Open tracks pass to the workers that stay. The last worker to go closes them, on every camera."""
+        self._commit_all()
+        if self._membership.leave_unless_last():
+            return
+        self._claim(take_more=True)
+        deadline = time.monotonic() + _LAST_SECONDS
+        while self._cameras and time.monotonic() < deadline and self.step(_PAUSE):
+            pass
+        for camera in self._cameras.values():
+            camera.close_tracks()
+        self._commit_all()
+
+    def _claim(self, *, take_more: bool) -> None:
+        tracking = [camera.name for camera in self._cameras.values() if camera.open_tracks]
+        share = claim_cameras(self._bus, self._membership.name, tracking, take_more=take_more)
+        for name in self._cameras.keys() - share.cameras:
+            self._lose(self._cameras[name])
+        for name in share.cameras:
+            if name not in self._cameras:
+                self._load(name)
+            self._cameras[name].watched = name in share.watched
+        for camera in sorted(self._cameras.values(), key=lambda camera: not camera.open_tracks)[share.size :]:
+            with self._minding(camera):
+                camera.hand_over()
+                self._drop(camera)
+
+    def _fetch(self, seconds: float) -> bool:
+        """Refill the empty queues. Tells whether any camera has something to do."""
+        hungry = {name: camera.read_up_to for name, camera in self._cameras.items() if not camera.queue}
+        busy = len(hungry) < len(self._cameras)
+        entries = read_frames(self._bus, hungry, 0 if busy else seconds) if hungry else {}
+        for name in hungry:
+            self._cameras[name].receive(entries.get(name, []))
+        return busy or bool(entries)
+
+    def _must_hold_back(self) -> bool:
+        """Learns which tracks are settled, too. While it holds back, files wait and live frames grow late."""
+        unsettled = {
+            track: camera
+            for camera in self._cameras.values()
+            for track in camera.open_tracks
+            if track not in camera.settled
+        }
+        behind, settled = read_feedback(self._bus, list(unsettled))
+        for track in settled:
+            unsettled[track].settled.add(track)
+        return behind or self._pulse.faces_bytes > _MAX_FACES_BYTES
+
+    def _commit_all(self) -> None:
+        for camera in list(self._cameras.values()):
+            with self._minding(camera):
+                camera.commit()
+
+    @contextmanager
+    def _minding(self, camera: OwnedCamera) -> Iterator[None]:
+        try:
+            yield
+        except FencedError:
+            self._lose(camera)
+        except StageError as error:
+            self._drop(camera)
+            self._load(camera.name, failure=str(error))
+
+    def _load(self, name: str, failure: str = "") -> None:
+        self._cameras[name] = OwnedCamera(self._bus, name, self._engine, self._membership, failure)
+        log.debug("took camera %s", name)
+
+    def _lose(self, camera: OwnedCamera) -> None:
+        if self._pulse.emptied:
+            count_lost("tracks", len(camera.open_tracks), "Redis came back empty")
+        elif camera.open_tracks:
+            log.warning("another worker has taken camera %s over", camera.name)
+        self._drop(camera)
+
+    def _drop(self, camera: OwnedCamera) -> None:
+        del self._cameras[camera.name]
+        camera.forget_metrics()
+
+
+def align(settings: Settings, engine: Engine, stop: Event) -> None:
+    engine.finder  # noqa: B018 (loaded now, so that a lease is not held by a worker that is not ready)
+    with connect(settings) as bus:
+        membership = Membership(bus, "alignment", engine, settings.workers.lease_seconds)
+        consume(AlignmentWorker(bus, engine, membership), membership, stop)

@@ -1,0 +1,133 @@
+"""Behind `portico run`: it starts Redis and the workers, keeps them going, and stops them in order."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from threading import Event
+
+from pydantic import SecretStr
+
+from portico.bus.connection import Bus, check_redis, connect
+from portico.bus.faces import last_waiting, still_waiting
+from portico.bus.frames import in_flight
+from portico.capture.sources import Source
+from portico.cli.supervisor.metrics import AllWorkers
+from portico.cli.supervisor.printer import printing_events
+from portico.cli.supervisor.private_redis import PrivateRedis
+from portico.cli.supervisor.processes import Command, Process, stop_all
+from portico.errors import UnavailableError
+from portico.metrics import serve_metrics
+from portico.settings import Settings
+from portico.store import open_store
+
+_WATCH_SECONDS = 0.25
+_STOP_SECONDS = 9  # in all; 10 is what process managers commonly allow
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    sources: Sequence[Source]
+    capture_options: Sequence[str]
+    listen: str | None  # the gateway's address, if one was asked for
+
+
+class _RefusedError(Exception):
+    """A worker ended with an error of its own wording, which starting it again would only repeat."""
+
+
+class _Pipeline:
+    def __init__(self, plan: Plan, settings: Settings, redis: PrivateRedis | None) -> None:
+        variables = {"PORTICO_WORKERS__METRICS": "off"} | ({"PORTICO_REDIS": redis.url} if redis else {})
+
+        def capture(name: str, *, live: bool) -> list[Command]:
+            chosen = [f"{source.name}={source.location}" for source in plan.sources if source.live == live]
+            arguments = ["capture", *plan.capture_options, "--", *chosen]
+            return [Command(name, arguments, variables)] if chosen else []
+
+        def copies(command: str, count: int) -> list[Command]:
+            return [Command(f"{command}-{number + 1}", [command], variables) for number in range(count)]
+
+        self.redis = redis
+        self.files, self.cameras = capture("capture-files", live=False), capture("capture", live=True)
+        self.aligners = copies("align", settings.workers.alignment)
+        self.recognisers = copies("recognize", settings.workers.recognition)
+        serve = ["serve", "--link", *(["--listen", plan.listen] if plan.listen else [])]
+        self.gateway = [Command("serve", serve, variables)] if self.cameras or plan.listen else []
+        self.commands = [*self.recognisers, *self.aligners, *self.files, *self.cameras, *self.gateway]
+        self.status = 0
+
+    def mind(self) -> None:
+        """Start whatever is not running. A file is never read twice, since that would double its passages."""
+        essential: list[Process] = [*self.recognisers, *self.aligners, *self.cameras]
+        for process in [self.redis, *essential] if self.redis else essential:
+            if refusal := process.keep_running():
+                self.status = refusal
+                raise _RefusedError
+        for process in self.gateway:
+            if process.keep_running():
+                log.error("carrying on without the dashboard, the API and the integrations")
+                self.gateway = []
+        for process in self.files:
+            if (status := process.run_once()) is not None:
+                self.files, self.status = [], status
+
+    def stop(self) -> None:
+        """Upstream first, so that each stage finishes what the one before it closed."""
+        deadline = time.monotonic() + _STOP_SECONDS
+        stop_all([*self.files, *self.cameras], deadline - _STOP_SECONDS + 3)
+        stop_all([*self.aligners, *self.recognisers], deadline - 1)
+        stop_all(self.commands, deadline)
+
+
+def supervise(plan: Plan, settings: Settings, stop: Event) -> int:
+    """Runs until the files are done or `stop` is set, and gives the exit status."""
+    with ExitStack() as stack:
+        redis = None
+        if settings.redis is None:
+            redis = stack.enter_context(PrivateRedis(settings.home))
+            settings = settings.model_copy(update={"redis": SecretStr(redis.url)})
+        bus, store = stack.enter_context(connect(settings)), stack.enter_context(open_store(settings))
+        check_redis(bus)
+        pipeline = _Pipeline(plan, settings, redis)
+        serve_metrics(settings.workers.metrics, AllWorkers(pipeline.commands))
+        cameras = [source.name for source in plan.sources]
+        stack.enter_context(printing_events(store, bus, cameras, stop))
+        stack.callback(pipeline.stop)
+
+        def mind_until(done: Callable[[], bool], seconds: float) -> None:
+            while not (stop.is_set() or _holds(done)):
+                pipeline.mind()
+                stop.wait(seconds)
+
+        try:
+            mind_until(lambda: not (pipeline.files or pipeline.cameras or pipeline.gateway), _WATCH_SECONDS)
+            mind_until(_Drained(bus, cameras), _WATCH_SECONDS / 10)
+        except _RefusedError:
+            pass
+    return pipeline.status
+
+
+def _holds(condition: Callable[[], bool]) -> bool:
+    try:
+        return condition()
+    except UnavailableError:
+        return False
+
+
+class _Drained:
+    """Whether all that the cameras sent has been stored. Other cameras may keep the faces stream busy."""
+
+    def __init__(self, bus: Bus, cameras: Sequence[str]) -> None:
+        self._bus, self._cameras = bus, cameras
+        self._last: bytes | None = None
+
+    def __call__(self) -> bool:
+        if self._last is None:
+            if in_flight(self._bus, self._cameras):
+                return False
+            self._last = last_waiting(self._bus)
+        return not still_waiting(self._bus, self._last)

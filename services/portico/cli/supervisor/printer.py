@@ -1,0 +1,86 @@
+"""Printing a run's events. They are read from the outbox, so that a restart of Redis loses none."""
+
+import os
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from threading import Event, Lock, Thread
+from typing import Any
+
+from portico.bus.connection import Bus
+from portico.bus.events import wait_for_events
+from portico.bus.evidence import came_through
+from portico.cli import output
+from portico.errors import UnavailableError
+from portico.store import Store
+from portico.store.events import CursorExpiredError
+from portico.worker import RETRY_SECONDS
+
+
+class _Printer:
+    def __init__(self, store: Store, bus: Bus, cameras: Collection[str], stop: Event) -> None:
+        self._store, self._bus, self._cameras, self._stop = store, bus, cameras, stop
+        self._seq = store.events.head()
+        self._printing, self._done = Lock(), Event()
+
+    def follow(self) -> None:
+        while not self._done.is_set():
+            try:
+                wait_for_events(self._bus, self._seq, 2)
+                with self._printing:
+                    if not self._done.is_set():
+                        self._print_new()
+            except UnavailableError:
+                self._done.wait(RETRY_SECONDS)
+            except ValueError:  # the connection was closed under it, at the end
+                return
+
+    def finish(self) -> None:
+        with self._printing:
+            self._done.set()
+            self._print_new()
+
+    def _print_new(self) -> None:
+        try:
+            while events := self._store.events.after(self._seq):
+                for event in events:
+                    if self._is_ours(event.data):
+                        output.emit(event.data, _sentence(event.data))
+                    self._seq = event.seq
+        except CursorExpiredError:
+            self._seq = self._store.events.floor()
+        except BrokenPipeError:  # as after `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            self._stop.set()
+
+    def _is_ours(self, event: dict[str, Any]) -> bool:
+        """Another run may share the database, or the Redis."""
+        if event["type"] not in ("identified", "passage"):
+            return True
+        with suppress(UnavailableError):
+            return event["camera"] in self._cameras and came_through(self._bus, event["id"])
+        return event["camera"] in self._cameras
+
+
+@contextmanager
+def printing_events(store: Store, bus: Bus, cameras: Collection[str], stop: Event) -> Iterator[None]:
+    printer = _Printer(store, bus, cameras, stop)
+    Thread(target=printer.follow, daemon=True).start()
+    yield
+    printer.finish()
+
+
+def _sentence(event: dict[str, Any]) -> str:
+    match event["type"]:
+        case "identified":
+            return f"{_clock(event['at'])}  {event['camera']}  {event['person']} is passing"
+        case "passage":
+            way = {"in": "went in", "out": "went out", "unknown": "passed"}[event["direction"]]
+            who = event["person"] or f"Somebody not named ({event['reason'].replace('_', ' ')})"
+            return f"{_clock(event['ended_at'])}  {event['camera']}  {who} {way}"
+    return f"{event['type']} {event['id']}"
+
+
+def _clock(at: str) -> str:
+    return f"{datetime.fromisoformat(at).astimezone():%H:%M:%S}"

@@ -1,0 +1,80 @@
+"""The Redis that `portico run` starts for itself: on a unix socket, with nothing written to disk."""
+
+import os
+import secrets
+import shutil
+import socket
+import tempfile
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+from portico.bus.connection import private_socket, socket_note
+from portico.cli.supervisor.processes import Process
+from portico.errors import SettingsError, UnavailableError
+
+_LONGEST_SOCKET_PATH = 103  # bytes, on macOS; Linux allows 107
+_START_SECONDS = 20
+
+# Redis cannot watch a lifeline, so a shell does: it ends the server, and clears up after it.
+_KEEPER = """
+server=$1 socket=$2 note=$3
+exec 3<&0
+"$server" --port 0 --unixsocket "$socket" --unixsocketperm 700 --dir "${socket%/*}" \\
+    --save '' --appendonly no --hz 2 &
+redis=$!
+{ read -r _ <&3; kill -KILL $redis; } &
+watcher=$!
+wait $redis 2>/dev/null
+kill $watcher 2>/dev/null
+wait
+[ "$(cat "$note" 2>/dev/null)" = "$socket" ] && rm -f "$note"
+rm -rf "${socket%/*}"
+exit 0
+"""
+
+
+class PrivateRedis(Process):
+    def __init__(self, home: Path) -> None:
+        server = shutil.which("redis-server") or shutil.which("valkey-server")
+        if server is None:
+            raise SettingsError(
+                "no redis-server or valkey-server is on PATH: install one, or set PORTICO_REDIS"
+            )
+        name = f"portico-{secrets.token_hex(6)}/redis"
+        self._home, self._socket = home, Path(tempfile.gettempdir(), name)
+        if len(os.fsencode(self._socket)) > _LONGEST_SOCKET_PATH:
+            self._socket = Path("/tmp", name)
+        self.url = f"unix://{quote(str(self._socket))}"
+        arguments = [server, str(self._socket), str(socket_note(home))]
+        super().__init__("redis", ["/bin/sh", "-c", _KEEPER, "portico-redis", *arguments], {})
+
+    def start(self) -> Connection:
+        shutil.rmtree(self._socket.parent, ignore_errors=True)
+        self._socket.parent.mkdir(mode=0o700)
+        lifeline = super().start()
+        deadline = time.monotonic() + _START_SECONDS
+        while not _answers(self._socket):
+            if lifeline.poll(0.01) or time.monotonic() > deadline:
+                raise UnavailableError("the private Redis did not start: try `redis-server` by itself")
+        if not _answers(private_socket(self._home)):  # of two runs in one home, other commands find the first
+            self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            socket_note(self._home).touch(mode=0o600)
+            socket_note(self._home).write_text(str(self._socket))
+        return lifeline
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._lifeline:
+            self._lifeline.close()
+        self.reap(1)
+
+
+def _answers(path: Path | None) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return path is not None and probe.connect_ex(str(path)) == 0

@@ -1,0 +1,134 @@
+"""The supervisor's children. Each holds a lifeline, and ends at once when the supervisor's end closes."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from threading import Lock
+
+from prometheus_client import Counter, Metric
+
+from portico.errors import PorticoError
+
+RESTART_BUDGET = 8  # crashes in a row, each within _HEALTHY_SECONDS of the start
+_HEALTHY_SECONDS = 60
+_REFUSALS = (1, 2)  # the exit statuses that come with a message
+_KILLED = (-signal.SIGKILL, -signal.SIGTERM, 0)  # from outside, which says nothing about the worker
+
+log = logging.getLogger(__name__)
+_RESTARTS = Counter("portico_worker_restarts_total", "Times that a process was started again.", ["worker"])
+
+
+class Process:
+    """It has a session of its own, so that Ctrl-C reaches only the supervisor, which sets the order."""
+
+    def __init__(self, name: str, command: Sequence[str], variables: Mapping[str, str]) -> None:
+        self.name, self._command, self._variables = name, command, variables
+        self._child: subprocess.Popen[bytes] | None = None
+        self._lifeline: Connection | None = None
+        self._crashes, self._start_at = 0, 0.0
+        _RESTARTS.labels(name)
+
+    def start(self) -> Connection:
+        self._lifeline, theirs = Pipe()
+        with theirs:
+            self._child = subprocess.Popen(
+                self._command,
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                env={**os.environ, **self._variables},
+                start_new_session=True,
+            )
+        self._start_at = time.monotonic()
+        return self._lifeline
+
+    def keep_running(self) -> int:
+        """Start it if it is due. Gives its exit status if it refused to work, and otherwise 0."""
+        if self._child is None:
+            if time.monotonic() >= self._start_at:
+                self.start()
+        elif (status := self._child.poll()) is not None:
+            self.reap()
+            if status in _REFUSALS:
+                return status
+            self._schedule_restart(status)
+        return 0
+
+    def run_once(self) -> int | None:
+        """Start it if it never ran. Gives 0, 1 or 2 once it has ended."""
+        if self._child is None:
+            self.start()
+        elif (status := self._child.poll()) is not None:
+            self.reap()
+            if status in (0, *_REFUSALS):
+                return status
+            log.error("%s ended early (%s)", self.name, _describe(status))
+            return 1
+        return None
+
+    def ask_to_stop(self) -> None:
+        if self._child:
+            self._child.terminate()
+
+    def reap(self, seconds: float = 0) -> None:
+        """Wait for its end, and kill it if that takes too long."""
+        if self._child and self._lifeline:
+            try:
+                self._child.wait(max(seconds, 0))
+            except subprocess.TimeoutExpired:
+                log.warning("%s did not stop in time", self.name)
+                os.killpg(self._child.pid, signal.SIGKILL)
+                self._child.wait()
+            self._lifeline.close()
+        self._child = None
+
+    def _schedule_restart(self, status: int) -> None:
+        healthy = status in _KILLED or time.monotonic() - self._start_at > _HEALTHY_SECONDS
+        self._crashes = 0 if healthy else self._crashes + 1
+        if self._crashes > RESTART_BUDGET:
+            raise PorticoError(f"{self.name} crashed {self._crashes} times in a row ({_describe(status)})")
+        log.warning("%s ended (%s), and is started again", self.name, _describe(status))
+        self._start_at = time.monotonic() + self._crashes / 4
+        _RESTARTS.labels(self.name).inc()
+
+
+class Command(Process):
+    """One of Portico's own commands. Its arguments go over the lifeline, since a URL may hold a password."""
+
+    def __init__(self, name: str, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
+        super().__init__(name, [sys.executable, "-P", "-m", "portico.cli.child", arguments[0]], variables)
+        self._arguments, self._talking = arguments, Lock()
+
+    def start(self) -> Connection:
+        with self._talking:
+            lifeline = super().start()
+            lifeline.send(self._arguments)
+        return lifeline
+
+    def metrics(self) -> list[Metric]:
+        """Nothing, if it is not there or does not answer."""
+        with self._talking, suppress(OSError, EOFError):
+            if lifeline := self._lifeline:
+                while lifeline.poll():  # late answers to earlier questions
+                    lifeline.recv()
+                lifeline.send("metrics")
+                if lifeline.poll(2):
+                    return list(lifeline.recv())
+        return []
+
+
+def stop_all(processes: Sequence[Process], deadline: float) -> None:
+    for process in processes:
+        process.ask_to_stop()
+    for process in processes:
+        process.reap(deadline - time.monotonic())
+
+
+def _describe(status: int) -> str:
+    return signal.Signals(-status).name if status < 0 else f"exit status {status}"

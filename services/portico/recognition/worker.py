@@ -1,0 +1,163 @@
+"""The recognition worker: it takes any track's next message, and stores what is decided."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Event
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from portico.bus import faces
+from portico.bus.connection import Bus, connect
+from portico.bus.dead_letters import CRASHED, MAX_TRIES, reason_for, set_aside
+from portico.bus.evidence import Progress, load_progress
+from portico.bus.faces import Delivery
+from portico.bus.loop import consume
+from portico.bus.membership import Membership, Pulse
+from portico.bus.messages import TrackClosed, TrackMessage, TrackUpdate
+from portico.enrolment.gallery import LiveGallery
+from portico.errors import SettingsError, UnavailableError
+from portico.metrics import STAGE_SECONDS, count_lost
+from portico.packing import pack, unpack
+from portico.recognition.chores import Courier, repeat
+from portico.recognition.recorder import record_name, record_passage, start_counting
+from portico.recognition.stage import Findings, RecognitionStage
+from portico.relay import relay
+from portico.settings import Settings
+from portico.store import open_store
+from portico.vision.engine import Engine
+from portico.worker import patiently
+
+_OVERLOADED = 0.5  # seconds that a message waited; alignment then holds back
+_TURN_SECONDS = 0.02  # between looks at a message that waits for its predecessor
+_LAST_SECONDS = 6  # for what alignment sends as it stops at the same time
+_RETENTION_SECONDS = 60
+
+
+class _Saved(Struct, frozen=True):
+    model: str
+    findings: Findings
+
+
+class RecognitionWorker:
+    """The database is written first, where a repeat changes nothing; then the entry is acknowledged."""
+
+    def __init__(self, bus: Bus, gallery: LiveGallery, membership: Membership) -> None:
+        self._bus, self._gallery, self._store, self._membership = bus, gallery, gallery.store, membership
+        self._keeps_pictures = any(self._store.retention.picture_days(named) for named in (True, False))
+        self._held: dict[bytes, Delivery] = {}
+        self._pulse = Pulse()
+
+    def on_beat(self, pulse: Pulse) -> None:
+        self._pulse = pulse
+        self._gallery.refresh()
+        if pulse.faces_waiting:
+            for delivery in faces.take_over_faces(self._bus, self._membership.lease):
+                self._held.setdefault(delivery.id, delivery)
+
+    def step(self, seconds: float) -> bool:
+        if self._deal_with_one():
+            return True
+        for delivery in faces.read_faces(self._bus, _TURN_SECONDS if self._held else seconds):
+            self._held[delivery.id] = delivery
+        return self._deal_with_one() or bool(self._held)
+
+    def finish(self) -> None:
+        """The last worker to go waits a little for alignment, which may be stopping too."""
+        last = not self._membership.leave_unless_last()
+        deadline = time.monotonic() + _LAST_SECONDS
+        while time.monotonic() < deadline and (last or self._held):
+            aligning = self._membership.count("alignment")
+            if not self.step(_TURN_SECONDS * 5 if aligning else 0) and not aligning:
+                break
+
+    def _deal_with_one(self) -> bool:
+        for delivery in sorted(self._held.values(), key=lambda held: [*map(int, held.id.split(b"-"))]):
+            if self._deal_with(delivery):
+                del self._held[delivery.id]
+                return True
+        return False
+
+    def _deal_with(self, delivery: Delivery) -> bool:
+        """False if its turn has not come. A try that kills the worker stays counted in Redis."""
+        reason = CRASHED
+        if not delivery.taken_over or faces.count_try(self._bus, delivery.id) <= MAX_TRIES:
+            try:
+                for _ in range(MAX_TRIES):
+                    try:
+                        return self._fold(delivery)
+                    except (UnavailableError, SettingsError):
+                        raise
+                    except Exception as error:  # noqa: BLE001 (the boundary: no message stops the stream)
+                        reason = reason_for(error)
+            finally:
+                if delivery.taken_over:
+                    faces.count_try(self._bus, delivery.id, -1)
+        set_aside(self._bus, "faces", delivery.id, delivery.payload, reason)
+        faces.finish(self._bus, delivery.id)
+        return True
+
+    def _fold(self, delivery: Delivery) -> bool:
+        message: TrackMessage = unpack(delivery.payload, TrackUpdate | TrackClosed)
+        progress = load_progress(self._bus, message.track)
+        if message.number > progress.next:
+            if faces.any_before(self._bus, delivery.id):
+                return False
+            progress = load_progress(self._bus, message.track)  # its predecessor may just have been finished
+        if message.number < progress.next:
+            faces.finish(self._bus, delivery.id)
+            return True
+        with STAGE_SECONDS.labels("recognition").time():
+            after, announce = self._decide(message, self._findings(progress, message))
+        overloaded = not delivery.taken_over and self._pulse.age(delivery.id) > _OVERLOADED
+        faces.finish(self._bus, delivery.id, after, overloaded=overloaded)
+        count_lost("track_messages", message.number - progress.next, "a passage was decided without them")
+        if announce:
+            with suppress(UnavailableError):  # the courier's next round makes up for it
+                relay(self._store, self._bus)
+        return True
+
+    def _findings(self, progress: Progress, message: TrackMessage) -> Findings:
+        findings = Findings(identified=progress.person_id, settled=progress.settled)
+        if progress.evidence:
+            saved: _Saved = unpack(progress.evidence, _Saved)
+            same_model = saved.model == self._membership.model
+            findings = saved.findings if same_model else replace(findings, settled=False)
+        if message.number > progress.next:  # Redis lost some of it; the database knows of any name
+            findings = replace(findings, identified=self._store.passages.identified_as(message.track))
+        return findings
+
+    def _decide(self, message: TrackMessage, findings: Findings) -> tuple[Progress, bool]:
+        """The passage's new record, and whether there may be a new event."""
+        start_counting(message.camera)
+        stage = RecognitionStage(self._gallery.refresh(), portraits=self._keeps_pictures)
+        outcome = stage.process(findings, message)
+        findings, decision = outcome.findings, outcome.decision
+        if decision and isinstance(message, TrackClosed):
+            record_passage(self._store, self._gallery.engine, message, findings, decision)
+            return Progress(message.track, message.number + 1), True  # the evidence ends with the walk
+        if decision and decision.person_id:
+            record_name(self._store, message, decision.person_id)
+        saved = pack(_Saved(self._membership.model, findings))
+        progress = Progress(message.track, message.number + 1, findings.identified, saved, findings.settled)
+        return progress, decision is not None
+
+
+def recognize(settings: Settings, engine: Engine, stop: Event) -> None:
+    done = Event()
+    with connect(settings) as bus, open_store(settings) as store, ThreadPoolExecutor(2) as threads:
+        courier = Courier(store, bus)
+        try:
+            patiently(store.check, stop)
+            threads.submit(repeat, courier.make_round, 1, done)
+            threads.submit(repeat, store.expire, _RETENTION_SECONDS, done)
+            gallery = LiveGallery(store, engine, settings)
+            patiently(gallery.refresh, stop)
+            membership = Membership(bus, "recognition", engine, settings.workers.lease_seconds)
+            consume(RecognitionWorker(bus, gallery, membership), membership, stop)
+            courier.make_round()
+        except UnavailableError:
+            pass  # it was told to stop while it waited, and has said for what
+        finally:
+            done.set()

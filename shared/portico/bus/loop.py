@@ -1,0 +1,50 @@
+"""The one consumer loop: keep the lease, do some work, and wait out whatever is away."""
+
+import logging
+import time
+from threading import Event
+from typing import Protocol
+
+from portico.bus.membership import Membership, Pulse
+from portico.errors import ModelError, UnavailableError
+from portico.worker import RETRY_SECONDS, Absence
+
+BLOCK_SECONDS = 0.5  # the longest wait for a message, and so for noticing a signal
+
+log = logging.getLogger(__name__)
+
+
+class Consumer(Protocol):
+    """After an UnavailableError, any call may be repeated without harm."""
+
+    def on_beat(self, pulse: Pulse) -> None: ...
+
+    def step(self, seconds: float) -> bool:
+        """Do a little work, waiting up to `seconds` for some. Tells whether there was any."""
+
+    def finish(self) -> None:
+        """Hand the work over or bring it to an end, within a few seconds."""
+
+
+def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
+    """Beats come from the thread that works, so a worker that hangs loses its lease."""
+    absence, next_beat, joined = Absence(), 0.0, False
+    while not stop.is_set():
+        try:
+            if time.monotonic() >= next_beat:
+                joined = False
+                consumer.on_beat(membership.beat())
+                next_beat, joined = time.monotonic() + membership.lease / 4, True
+            consumer.step(min(BLOCK_SECONDS, membership.lease / 4))
+        except (UnavailableError, ModelError) as error:
+            absence.note(error)
+            next_beat = 0
+            stop.wait(RETRY_SECONDS)
+        else:
+            absence.end()
+    try:
+        if joined:
+            consumer.finish()
+            membership.leave()
+    except UnavailableError as error:
+        log.warning("stopping with work unfinished: %s", error)
