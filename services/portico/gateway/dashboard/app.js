@@ -4,9 +4,8 @@
 import { api, may, session } from "./lib/api.js";
 import { fill } from "./lib/dom.js";
 import { cameraPage, camerasPage } from "./pages/cameras.js";
-import { historyPage } from "./pages/history.js";
+import { historyPage, passagePage } from "./pages/history.js";
 import { livePage } from "./pages/live.js";
-import { passagePage } from "./pages/passage.js";
 import { peoplePage } from "./pages/people.js";
 import { personPage } from "./pages/person.js";
 import { signInPage } from "./pages/sign-in.js";

@@ -8,6 +8,7 @@ const formatter = (options) => {
 export const clock = formatter({ timeStyle: "medium" });
 export const date = formatter({ dateStyle: "medium" });
 export const moment = formatter({ dateStyle: "medium", timeStyle: "medium" });
+const briefly = formatter({ day: "numeric", month: "short", hour: "numeric", minute: "2-digit" });
 const weekday = formatter({ dateStyle: "full" });
 
 export function day(time) {
@@ -17,7 +18,7 @@ export function day(time) {
 }
 
 /** The clock alone for today, and with the date for any other day. */
-export const recently = (time) => (date(time) === date(Date.now()) ? clock(time) : moment(time));
+export const recently = (time) => (date(time) === date(Date.now()) ? clock(time) : briefly(time));
 
 export function duration(from, to) {
   const seconds = (new Date(to) - new Date(from)) / 1000;

@@ -4,24 +4,23 @@ import { api, may, path, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { backLink, button } from "../parts/controls.js";
-import { noCameras, notice, toast } from "../parts/notices.js";
+import { noCameras, toast } from "../parts/notices.js";
 import { health, healthInWords, preview } from "../parts/preview.js";
 import { ZoneEditor } from "../parts/zone-editor.js";
 
 const BINS = 16;
-const SMALL_FACE = 60; // pixels
 
 export async function camerasPage({ signal }) {
   const { items } = await api.get("cameras");
   if (!items.length) return [h("h1", "Cameras"), h("div.card", noCameras())];
-  if (items.length === 1) return [h("h1", "Cameras"), await cameraView(items[0], signal)];
+  if (items.length === 1) return cameraView(items[0], signal);
   return [h("h1", "Cameras"), h("ul.cameras", await Promise.all(items.map(overview)))];
 }
 
 export async function cameraPage({ id, signal }) {
   const camera = (await api.get("cameras")).items.find(({ name }) => name === id);
   if (!camera) throw Object.assign(new Error(), { status: 404 });
-  return [backLink("#/cameras", "Cameras"), h("h1", camera.name), await cameraView(camera, signal)];
+  return [backLink("#/cameras", "Cameras"), await cameraView(camera, signal)];
 }
 
 const statisticsOf = ({ name }) => api.get(path`cameras/${name}/statistics`);
@@ -52,12 +51,19 @@ async function cameraView(camera, signal) {
     api.get(path`cameras/${camera.name}/zone`),
     statisticsOf(camera),
   ]);
-  return h("div.columns", zoneCard(camera, zone, signal), facesCard(camera, statistics));
+  return [
+    h(
+      "div.spread",
+      h("div.cluster", h("h1", camera.name), health(camera)),
+      h("small", healthInWords(camera)),
+    ),
+    h("div.columns", zoneCard(camera, zone, signal), facesCard(camera, statistics)),
+  ];
 }
 
 function zoneCard(camera, saved, signal) {
   const address = path`cameras/${camera.name}/zone`;
-  const status = h("p", { role: "status" });
+  const status = h("small", { role: "status" });
   const keep = async (request) => {
     saved = await request;
     editor.set(saved.points);
@@ -72,7 +78,7 @@ function zoneCard(camera, saved, signal) {
     save.disabled = !changed || corners === 1 || corners === 2;
     discard.hidden = !changed;
     reset.hidden = changed || saved.origin === "settings";
-    fill(status, h("strong", describeZone(corners)), changed && " Not saved yet.");
+    fill(status, describeZone(corners), changed && h("strong", " Not saved yet."));
   });
   editor.set(saved.points);
   const tools = may("admin") && [
@@ -96,13 +102,9 @@ function zoneCard(camera, saved, signal) {
   ];
   return h(
     "section.card.flush.zoning",
-    h(
-      "header.spread",
-      h("div.cluster", h("h2", camera.name), health(camera)),
-      h("small", healthInWords(camera)),
-    ),
+    h("header.spread", h("h2", "Zone"), status),
     preview(camera.name, signal, editor.element),
-    h("footer.stack", status, tools),
+    tools && h("footer.stack", tools),
   );
 }
 
@@ -126,8 +128,7 @@ function facesCard(camera, statistics) {
     figures(statistics),
     histogram(face_widths),
     camera.min_face && h("small", `Faces narrower than ${camera.min_face} px make no passage.`),
-    median(face_widths) < SMALL_FACE &&
-      notice("warning", "Faces are small here. Move the camera nearer, or zoom in."),
+    h("small", h("code", "portico doctor"), " advises on placing the camera."),
     h("a", { href: unnamed }, "See the unnamed passages"),
   );
 }
@@ -137,7 +138,7 @@ function histogram(widths) {
   const counts = Array(BINS).fill(0);
   for (const width of widths) counts[Math.floor(width / step)] += 1;
   const bar = (number, bin) =>
-    h("i", {
+    h("span", {
       title: `${bin * step} to ${(bin + 1) * step} px: ${count(number, "passage")}`,
       style: { height: `${(100 * number) / Math.max(...counts)}%` },
     });

@@ -5,13 +5,14 @@ import { fill, h, icon } from "../lib/dom.js";
 import { day, duration, fromField, recently, toField } from "../lib/format.js";
 import { REASONS } from "../lib/reasons.js";
 import { choosePerson } from "../parts/choose-person.js";
-import { button, field, input, select } from "../parts/controls.js";
+import { backLink, button, field, input, select } from "../parts/controls.js";
 import { empty } from "../parts/notices.js";
 import { paged } from "../parts/paged.js";
+import { passageView } from "../parts/passage.js";
 import { passageRow } from "../parts/passage-row.js";
 
 const FILTERS = ["person_id", "camera", "outcome", "held", "since", "until"];
-const OUTAGES_A_PAGE = 50;
+const ROWS_A_PAGE = 50;
 const OUTCOMES = [
   ["", "Any outcome"],
   ["named", "Named"],
@@ -45,6 +46,12 @@ export async function historyPage({ query }) {
     results,
   ];
 }
+
+export const passagePage = async ({ id }) => [
+  backLink("#/history", "History"),
+  h("h1", "Passage"),
+  h("div.card.narrow", await passageView(id)),
+];
 
 function filterBar(filters, cameras, person, apply) {
   const chosen = h("span.clipped", person?.name ?? "Anybody");
@@ -83,9 +90,9 @@ function timeline(filters, isFiltered) {
 
   /** A page of passages, and the outages in the stretch of time that it covers. */
   async function load(cursor) {
-    const page = await api.get("passages", { ...filters, cursor });
+    const page = await api.get("passages", { ...filters, cursor, limit: ROWS_A_PAGE });
     const since = page.next ? page.items.at(-1).started_at : filters.since;
-    const outages = await api.get("outages", { camera: filters.camera, since, until, limit: OUTAGES_A_PAGE });
+    const outages = await api.get("outages", { camera: filters.camera, since, until, limit: ROWS_A_PAGE });
     until = since;
     return { ...page, outages };
   }

@@ -51,6 +51,7 @@ function cameraWall(problem, signal) {
 function feed(signal) {
   const list = h("ul.rows.feed", { "aria-live": "polite" });
   const connection = h("span", { role: "status" });
+  const nothing = h("div");
   const rows = new Map(); // by passage id, oldest first
   let turn = Promise.resolve();
   // One change at a time, so that a slow reload never overwrites a later event.
@@ -78,6 +79,10 @@ function feed(signal) {
       const { items } = may("history") ? await api.get("passages", { limit: LATEST }) : { items: [] };
       [...rows.keys()].forEach(drop);
       items.reverse().forEach(put);
+      fill(
+        nothing,
+        empty("person", "Nobody has passed yet", "Each walk past a camera appears here as it happens."),
+      );
     });
   }
 
@@ -91,10 +96,5 @@ function feed(signal) {
       ["identified", "passage"].includes(event.type) ? inTurn(() => put(event)) : reload(),
   });
 
-  return h(
-    "section.card.flush",
-    h("header.spread", h("h2", "Passages"), connection),
-    list,
-    empty("person", "Nobody has passed yet", "Each walk past a camera appears here as it happens."),
-  );
+  return h("section.card.flush", h("header.spread", h("h2", "Passages"), connection), list, nothing);
 }

@@ -14,8 +14,7 @@ export function choosePerson(title, text, otherwise) {
           "row",
           () => close(person),
           photo(person.id, person.photo_id),
-          h("strong.clipped", person.name),
-          h("small.clipped", person.external_id),
+          h("span.who", h("strong.clipped", person.name), h("small.clipped", person.external_id)),
         ),
       );
     const matches = (search) =>

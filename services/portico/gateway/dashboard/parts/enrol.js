@@ -26,7 +26,11 @@ export function enrolFromPhotos(dropped = []) {
       image.onload = () => URL.revokeObjectURL(image.src);
   };
   add(dropped);
-  const zone = dropZone("Drop photos here, or choose them", "One clear photo is enough. More help.", add);
+  const zone = dropZone(
+    "Drop photos here, or choose them",
+    "One clear photo is enough, and a few are better.",
+    add,
+  );
   return enrolNew([zone, thumbnails], () => files.map((file) => ({ photos: file })));
 }
 

@@ -46,11 +46,11 @@ function chart({ decision, candidates }) {
       h("span.clipped", person),
       h(
         "span.bar",
-        h("i", { style: { width: length(value) } }),
-        h("b", { style: { left: length(decision.threshold) } }),
+        h("span.length", { style: { width: length(value) } }),
+        h("span.threshold", { style: { left: length(decision.threshold) } }),
       ),
       h("span.number", score(value)),
     );
-  const legend = `The line is the ${score(decision.threshold)} that a name needed. A typical stranger scores about 0.`;
+  const legend = `The line is the ${score(decision.threshold)} that a name needed. Two unrelated faces score about 0.`;
   return [h("ul.scores", candidates.map(row)), h("small", legend)];
 }

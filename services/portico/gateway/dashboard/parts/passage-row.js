@@ -1,10 +1,10 @@
 import { may, path } from "../lib/api.js";
-import { h, icon } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { REASONS } from "../lib/reasons.js";
-import { passageView } from "../pages/passage.js";
 import { dialog } from "./controls.js";
 import { badge } from "./notices.js";
+import { passageView } from "./passage.js";
 import { face, portrait } from "./pictures.js";
 
 const WAYS = { in: "In", out: "Out" };
@@ -12,21 +12,16 @@ const WAYS = { in: "In", out: "Out" };
 /** A link to a passage. A plain click opens it over the list, which so keeps its place. */
 export function passageRow(passage, time = clock) {
   const row = h("li");
-  const draw = (current) => {
-    const link = h(
-      "a.row",
-      { href: may("history") && path`#/history/${passage.id}`, onclick },
-      summary(current, time),
-    );
-    row.replaceChildren(link);
-  };
+  const href = may("history") && path`#/history/${passage.id}`;
+  const draw = (current) => row.replaceChildren(h("a.row", { href, onclick }, summary(current, time)));
 
   async function onclick(event) {
-    if (!may("history") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     const view = await passageView(passage.id, draw);
     await dialog("Passage", () => view, "sheet");
-    row.firstChild.focus({ preventScroll: true });
+    // The row may have been drawn anew meanwhile, which loses the focus.
+    document.querySelector(`a.row[href="${href}"]`)?.focus({ preventScroll: true });
   }
 
   draw(passage);
@@ -46,7 +41,9 @@ export const arrivalRow = ({ person, person_id, camera }) =>
   );
 
 function summary({ id, person, reason, camera, direction, started_at, corrected, hold, pictures }, time) {
-  const notes = [camera, WAYS[direction], !person && REASONS[reason]?.label].filter(Boolean);
+  const notes = [!person && REASONS[reason]?.label, camera, WAYS[direction]].filter(Boolean);
+  const mark =
+    typeof hold === "string" ? badge("warning", "On hold") : corrected && badge("neutral", "Corrected");
   return [
     face({ id, pictures }),
     h(
@@ -54,8 +51,6 @@ function summary({ id, person, reason, camera, direction, started_at, corrected,
       person ? h("strong.clipped", person) : h("span.clipped", "Not named"),
       h("small.clipped", notes.join(" · ")),
     ),
-    corrected && badge("neutral", "Corrected"),
-    typeof hold === "string" && badge("warning", icon("hold"), "On hold"),
-    h("time", { datetime: started_at }, time(started_at)),
+    h("div.when", h("time", { datetime: started_at }, time(started_at)), mark),
   ];
 }

@@ -7,6 +7,7 @@ import { badge } from "./notices.js";
 
 const POLL_SECONDS = 0.15;
 const STALE_MS = 6000; // a watched camera sends a picture at least every second, even of an empty room
+const NO_PICTURE = "No picture is arriving.";
 const STATES = {
   starting: ["warning", "Starting"],
   up: ["good", "Up"],
@@ -22,8 +23,8 @@ export function health({ state }) {
 export function healthInWords({ state, reason, width, height, fps }) {
   if (state === "up")
     return [width && `${width} × ${height}`, fps && `${Math.round(fps)} fps`].filter(Boolean).join(" · ");
-  if (state === "down") return sentence(reason || "no picture is arriving");
-  return state === "unknown" ? "A recording, or a camera that has not been started" : "";
+  if (state === "down") return sentence(reason || NO_PICTURE);
+  return state === "unknown" ? "A recording, or not started" : "";
 }
 
 const share = (value) => `${100 * value}%`;
@@ -54,8 +55,7 @@ export function preview(camera, signal, overlay) {
       await paint(frame.jpeg);
       say("");
     }
-    if (Date.now() - shown.when > STALE_MS)
-      say(shown.at ? "The picture has stopped." : "No picture is arriving.");
+    if (Date.now() - shown.when > STALE_MS) say(shown.at ? "The picture has stopped." : NO_PICTURE);
     else if (frame) fill(tracks, frame.tracks.map(outline));
   }
 
@@ -72,7 +72,7 @@ export function preview(camera, signal, overlay) {
     watcher.observe(screen);
     signal.addEventListener("abort", () => watcher.disconnect());
     repeat(POLL_SECONDS, signal, async () => {
-      if (inView) await update().catch((error) => say(error.message));
+      if (inView) await update().catch(() => say(NO_PICTURE));
       return Date.now() - shown.when > STALE_MS ? 1 : POLL_SECONDS;
     });
   }

@@ -1,22 +1,16 @@
 // One passage: its faces, the reason for its outcome, and what can be done about it.
 
 import { api, may, path } from "../lib/api.js";
-import { fill, h, icon } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { duration, moment, score } from "../lib/format.js";
-import { choosePerson } from "../parts/choose-person.js";
-import { ask, backLink, button, facts, field, input } from "../parts/controls.js";
-import { enrolFromPassage } from "../parts/enrol.js";
-import { explanation } from "../parts/explanation.js";
-import { notice, toast } from "../parts/notices.js";
-import { face, portrait } from "../parts/pictures.js";
+import { choosePerson } from "./choose-person.js";
+import { ask, button, facts, field, input } from "./controls.js";
+import { enrolFromPassage } from "./enrol.js";
+import { explanation } from "./explanation.js";
+import { notice, toast } from "./notices.js";
+import { face, portrait } from "./pictures.js";
 
 const WAYS = { in: "Going in", out: "Going out", unknown: "Not known" };
-
-export const passagePage = async ({ id }) => [
-  backLink("#/history", "History"),
-  h("h1", "Passage"),
-  h("div.card.narrow", await passageView(id)),
-];
 
 export async function passageView(id, onchange) {
   const view = h("div.stack.passage");
@@ -127,11 +121,9 @@ function actions(passage, changed) {
       button("plain", () => correct(passage, changed), passage.person ? "Not this person" : "Say who it was"),
     may("people", "pictures") &&
       passage.pictures > 0 &&
-      button("plain", () => enrolFromPassage(passage.id), icon("add"), "Enrol this face"),
+      button("plain", () => enrolFromPassage(passage.id), "Enrol face"),
     may("admin") &&
-      (passage.hold === null
-        ? button("plain", hold, icon("hold"), "Hold")
-        : button("plain", release, "Release hold")),
+      (passage.hold === null ? button("plain", hold, "Hold") : button("plain", release, "Release hold")),
   );
 }
 
