@@ -66,7 +66,7 @@ def demo(
 
 
 def _isolate(usual: Settings, home: str) -> Settings:
-    """Only the choice of models carries over: a real site's database, Redis and receivers must see nothing."""
+    """Only the choice of models carries over: a real database, Redis or receiver must see nothing."""
     chosen = {
         "HOME": home,
         "CONFIG": os.devnull,

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
@@ -67,8 +68,7 @@ def enroll(
             LiveGallery(store, load_engine(settings), settings), local_user(), dry_run=dry_run
         )
         enrolments = list(output.progress(enroller.enrol_all(applicants), "Enrolling", len(applicants)))
-    places = rows or [None] * len(applicants)
-    _report([_record(*each, dry_run) for each in zip(places, applicants, enrolments, strict=True)], dry_run)
+    _report([_record(*each, dry_run) for each in zip_longest(rows, applicants, enrolments)], dry_run)
 
 
 def _one_person(

@@ -1,5 +1,6 @@
 """`portico identify`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -35,34 +36,30 @@ def identify(paths: Annotated[list[Path], typer.Argument(metavar="PHOTO_OR_FOLDE
     settings = load_settings()
     if not (files := photos_in(paths)):
         raise InputError(f"{paths[0]} holds no photos")
-    engine = load_engine(settings)
+    failures: list[str] = []
     with open_store(settings) as store:
-        live = LiveGallery(store, engine, settings)
+        live = LiveGallery(store, load_engine(settings), settings)
         store.audit.record(local_user(), "photo.identified", detail=f"{len(files)} photos")
-        described = output.progress(map_on_cores(_describe, files, engine), "Identifying", len(files))
-        records = [_record(file, evidence, live) for file, evidence in zip(files, described, strict=True)]
-    output.show(records, _COLUMNS)
-    if failures := [record for record in records if "error" in record]:
-        for record in failures:
-            output.say(f"portico: {record['file']} {record['error']}")
+        output.show(output.progress(_records(files, live, failures), "Identifying", len(files)), _COLUMNS)
+    for failure in failures:
+        output.say(f"portico: {failure}")
+    if failures:
         raise typer.Exit(1)
 
 
-def _describe(engine: Engine, file: Path) -> list[Evidence] | str:
+def _records(files: list[Path], live: LiveGallery, failures: list[str]) -> Iterator[output.Record]:
+    for file, evidence in zip(files, map_on_cores(_describe, files, live.engine), strict=True):
+        if isinstance(evidence, InputError):
+            failures.append(f"{file} {evidence}")
+            yield {"file": str(file), "person": None, "reason": "unreadable", "candidates": []}
+            continue
+        if not evidence:
+            failures.append(f"{file} shows no face")
+        yield {"file": str(file), **asdict(identification.identify(evidence, live))}
+
+
+def _describe(engine: Engine, file: Path) -> list[Evidence] | InputError:
     try:
         return photo_evidence(read_photo(file), engine)
     except InputError as error:
-        return str(error)
-
-
-def _record(file: Path, evidence: list[Evidence] | str, live: LiveGallery) -> output.Record:
-    if isinstance(evidence, str):
-        return {
-            "file": str(file),
-            "person": None,
-            "reason": "unreadable",
-            "candidates": [],
-            "error": evidence,
-        }
-    record = {"file": str(file), **asdict(identification.identify(evidence, live))}
-    return record if evidence else record | {"error": "shows no face"}
+        return error

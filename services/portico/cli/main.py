@@ -125,4 +125,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except PorticoError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:  # a full disk, a folder that may not be written
-        _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part), 1)
+        named = error.filename and "://" not in str(error.filename)  # FFmpeg puts whole URLs there
+        _fail(f"{error.filename}: {error.strerror}" if named else str(error.strerror or error), 1)

@@ -119,8 +119,9 @@ class Enroller:
         ]
         if any(result.outcome == "added" for result in results):
             person = self._store.people.get(person.id)
-        outcome = "created" if before is None else "unchanged" if person == before else "updated"
-        return Enrolment(outcome, person, results)
+        if before is None:
+            return Enrolment("created", person, results)
+        return Enrolment("unchanged" if person == before else "updated", person, results)
 
     def _save_person(self, applicant: Applicant) -> Person:
         people, name, details = self._store.people, applicant.name, applicant.details

@@ -1,6 +1,7 @@
 """Short clips in which sample people walk through the door and past the camera."""
 
 import cmath
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,8 +34,9 @@ class Walk:
 
     def figure_to_frame(self, progress: float) -> Similarity:
         """Where the walker is, from 0 at the door to 1 past the camera."""
-        scale = 1 / np.interp(progress, (0, 1), (1 / _FAR if self.cut is None else 0.9, 1 / _NEAR))
-        step = np.sin(2 * np.pi * progress * self.seconds)
+        first = _FAR if self.cut is None else 1 / 0.9  # only a near face is cut
+        scale = 1 / ((1 - progress) / first + progress / _NEAR)
+        step = math.sin(math.tau * progress * self.seconds)
         aside, height = 45 * scale + 330 * progress**8, 125 + 25 * progress
         if self.cut == "side":
             aside = WIDTH / 2 - 8 * scale

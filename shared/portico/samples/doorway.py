@@ -33,7 +33,7 @@ def hall() -> Picture:
         cv2.rectangle(picture, corner, opposite, colour, cv2.FILLED)
     door = np.array([(142, 42), (172, 62), (172, 304), (142, 322)], np.int32)
     cv2.fillConvexPoly(picture, door, (62, 92, 126), cv2.LINE_AA)
-    rows, columns = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]  # type: ignore[misc]
+    rows, columns = np.ogrid[-1 : 1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
     lamplight = 1 - 0.14 * (columns**2 + (rows + 0.3) ** 2)
     grain = np.random.default_rng(0).normal(0, 2, (HEIGHT, WIDTH))
     lit = np.clip(picture * lamplight[..., None] + grain[..., None], 0, 255).astype(np.uint8)

@@ -68,9 +68,9 @@ class Settings(BaseSettings):
         description="The gateway's admin token. Default: made on first start, and kept in the home folder.",
     )
     cameras: dict[CameraName, Camera] = {}
-    workers: Workers = Workers()
-    retention: Retention = Retention()
-    gateway: Gateway = Gateway()
+    workers: Workers = Workers.model_validate({})
+    retention: Retention = Retention.model_validate({})
+    gateway: Gateway = Gateway.model_validate({})
     mqtt: Mqtt | None = None
     webhooks: dict[str, Webhook] = {}
 
