@@ -217,8 +217,9 @@ class OwnedCamera:
     def _show(self, frame: Frame) -> None:
         if time.monotonic() >= self._preview_at:
             self._preview_at = time.monotonic() + _PREVIEW_SECONDS
+            boxes = {track: self.open_tracks[track] for track in self._stage.tracks_in_view}
             with suppress(UnavailableError):  # the next read will notice, if it matters
-                publish_preview(self._bus, self.name, draw_preview(frame, self.open_tracks))
+                publish_preview(self._bus, self.name, draw_preview(frame, boxes))
 
     def _commit_within(self, seconds: float) -> None:
         at = time.monotonic() + seconds

@@ -36,19 +36,21 @@ exit 0
 """
 
 
+def find_server() -> str:
+    server = shutil.which("redis-server") or shutil.which("valkey-server")
+    if server is None:
+        raise SettingsError("no redis-server or valkey-server is on PATH: install one, or set PORTICO_REDIS")
+    return server
+
+
 class PrivateRedis(Process):
     def __init__(self, home: Path) -> None:
-        server = shutil.which("redis-server") or shutil.which("valkey-server")
-        if server is None:
-            raise SettingsError(
-                "no redis-server or valkey-server is on PATH: install one, or set PORTICO_REDIS"
-            )
         name = f"portico-{secrets.token_hex(6)}/redis"
         self._home, self._socket = home, Path(tempfile.gettempdir(), name)
         if len(os.fsencode(self._socket)) > _LONGEST_SOCKET_PATH:
             self._socket = Path("/tmp", name)
         self.url = f"unix://{quote(str(self._socket))}"
-        arguments = [server, str(self._socket), str(socket_note(home))]
+        arguments = [find_server(), str(self._socket), str(socket_note(home))]
         super().__init__("redis", ["/bin/sh", "-c", _KEEPER, "portico-redis", *arguments], {})
 
     def start(self) -> Connection:
