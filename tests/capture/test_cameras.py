@@ -6,6 +6,7 @@ import signal
 import socket
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from prometheus_client import REGISTRY
 from portico.bus import keys
 from portico.bus.cameras import camera_states, mirror_zones, pending_reports
 from portico.bus.messages import End, Frame, FromCapture
-from portico.capture import worker
+from portico.capture import live, worker
 from portico.capture.sources import parse_sources
 from portico.capture.stage import CaptureStage
 from portico.packing import unpack
@@ -109,6 +110,15 @@ def test_a_jump_in_the_cameras_timestamps_does_not_move_time(capturing, rtsp_cam
     sent = [capture.next(where=lambda frame: frame.sent_at > jumped_at) for _ in range(6)]
     assert all(0 <= frame.sent_at - frame.at <= 0.26 for frame in sent)
     assert (np.diff([frame.at for frame in sent]) > 0).all()
+
+
+def test_setting_the_hosts_clock_back_does_not_blind_a_camera(capturing, rtsp_camera, monkeypatch):
+    capture = capturing(rtsp_camera().url)
+    before = capture.next()
+    monkeypatch.setattr(
+        live, "time", SimpleNamespace(time=lambda: time.time() - 3600, monotonic=time.monotonic)
+    )
+    assert capture.next(where=lambda frame: frame.at < before.at).opening != before.opening
 
 
 def test_a_server_that_dies_is_an_outage_that_ends_when_it_is_back(capturing, rtsp_camera, bus):

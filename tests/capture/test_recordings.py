@@ -144,6 +144,11 @@ def test_a_truncated_recording_gives_what_it_holds_and_says_so(tmp_path, name, o
     assert "truncated" in end.reason
 
 
+def test_a_recording_that_was_never_closed_says_so(tmp_path):
+    *sent, end = read_clip(write_video(tmp_path / "a.mkv", WALK, muxer={"live": "1"}))
+    assert len(sent) == 15 and "truncated" in end.reason
+
+
 def test_damage_in_the_middle_costs_only_some_frames(tmp_path):
     clip = write_video(tmp_path / "a.ts", WALK * 3)
     data = bytearray(clip.read_bytes())

@@ -46,6 +46,8 @@ class Connection:
         try:
             for arrival in self._fresh_arrivals():
                 timeline = timeline or Timeline(arrival.at, 1 / self.decoder.rate, longest_gap=1)
+                if arrival.at < timeline.at - MAX_LAG:  # time never goes back within an opening
+                    raise UnavailableError("this host's clock was set back")
                 for stamp, decode in self.decoder.feed(arrival.packet):
                     timeline.advance(stamp)
                     at = timeline.keep_between(arrival.at - _JITTER, arrival.at)

@@ -112,7 +112,9 @@ def _open_file(source: Source) -> InputContainer:
 def _is_cut_short(container: InputContainer, reached: float) -> bool:
     if container.format.name == "mpegts":  # it states no length
         return all((container.size or 0) % size for size in _TS_PACKET_SIZES)
-    stated = (container.duration or 0) / av.time_base
+    if container.duration is None:  # a recorder that died; a browser's WebM has none even when whole
+        return container.name.lower().endswith(".mkv")
+    stated = container.duration / av.time_base
     if container.format.name == "avi":  # FFmpeg shortens the duration to fit the file, but not the count
         stream = container.streams.video[0]
         stated = stream.frames * float(stream.time_base or 0)
