@@ -45,22 +45,18 @@ def capture(
     """Returns once the files have ended and the cameras were stopped: False if a source failed."""
 
     def run(source: Source) -> bool:
-        watch, paced = (
-            watch_of(source.camera, every_frame=every_frame, detail=detail),
-            source.live or realtime,
+        watch = watch_of(source.camera, every_frame=every_frame, detail=detail)
+        paced, workers = source.live or realtime, settings.workers
+        feed = Feed(
+            bus, source.name, source=source.origin, paced=paced, watch=watch, workers=workers, stop=stop
         )
+        reader = _Reader(source, watch, feed, paced, stop)
         try:
-            with Feed(
-                bus,
-                source.name,
-                source=source.origin,
-                paced=paced,
-                watch=watch,
-                workers=settings.workers,
-                stop=stop,
-            ) as feed:
-                reader = _Reader(source, watch, feed, paced, stop)
-                reader.follow_camera() if source.live else reader.play_recording(start_time)
+            with feed:
+                if source.live:
+                    reader.follow_camera()
+                else:
+                    reader.play_recording(start_time)
         except PorticoError as error:
             log.error("%s", error)
             return False
@@ -109,9 +105,7 @@ class _Reader:
             self._pass_on(Connection(self.source, self.stop, self._count_shed).frames(), stage)
         except PorticoError as error:
             return str(error)
-        except (
-            Exception
-        ):  # the boundary: whatever one camera sends, it is tried again and the others carry on
+        except Exception:  # the boundary: whatever a camera sends, it is tried again
             log.exception("%s could not be read", self.source.name)
             return "it could not be read"
         return "stopped"
