@@ -11,7 +11,7 @@ Part = Literal["whole", "side", "upper", "lower"]
 PARTS: tuple[Part, ...] = get_args(Part)
 
 _FEATURES = np.s_[32:104, 26:86]  # brows to chin and cheek to cheek; the margin says little of who it is
-_NEARLY_WHOLE = 0.8
+_NEARLY_WHOLE = 0.85
 _ROWS, _COLUMNS = np.indices((FACE_SIZE, FACE_SIZE))
 _MASKS: dict[Part, Mask] = {
     "whole": _ROWS >= 0,

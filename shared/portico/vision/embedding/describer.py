@@ -17,7 +17,7 @@ from portico.vision.face import Face
 from portico.vision.geometry import Floats
 from portico.vision.parts import PARTS, cut_to, part_of, worth
 
-_LAYOUT = b"3"  # to be changed whenever templates or descriptions do
+_LAYOUT = b"4"  # to be changed whenever templates or descriptions do
 _WHOLE_LOOKS, _PARTIAL_LOOKS = 2, 4  # embeddings for one update
 
 

@@ -81,7 +81,7 @@ class Gallery:
             return Decision(None, "no_face")
         if not self:
             return Decision(None, "nobody_enrolled", settled=True)
-        raw = self._index.scores([piece.description for piece in evidence])
+        raw = self.raw_scores(evidence)
         scale = self._scale(raw, clearest(evidence))
         threshold = threshold_for(self.false_name_rate / len(raw), scale, evidence, final)
         ranking = [self._candidate(place, raw, scale) for place in self._best_places(raw)]
@@ -91,9 +91,9 @@ class Gallery:
             earlier = earlier or self._candidate(self._people.index(identified), raw, scale)
         return judge(ranking, threshold, self._min_scores, evidence, earlier)
 
-    def raw_scores(self, evidence: Evidence, without: str) -> Floats:
-        """The describer's own scores against the templates of everybody else."""
-        return self._index.scores([evidence.description])[self._owners != self._people.index(without)]
+    def raw_scores(self, evidence: Sequence[Evidence]) -> Floats:
+        """The describer's own score for each template."""
+        return self._index.scores([piece.description for piece in evidence])
 
     def _scale(self, raw: Floats, best: Evidence) -> Scale:
         others = raw[self._owners != self._owners[raw.argmax()]]

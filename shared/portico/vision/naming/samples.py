@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from portico import samples
-from portico.vision.describer import Strangers
+from portico.vision.describer import Describer, Strangers
 from portico.vision.engine import Engine
+from portico.vision.geometry import Floats
 from portico.vision.naming.calibration import Calibration, Scale
-from portico.vision.parts import PARTS, cut_to
+from portico.vision.parts import PARTS, Part, cut_to
 
-_SHOTS = [0, 3, 6]  # one to enrol, and two to walk in; neighbouring photos are often near copies
+_SHOTS = [0, 3, 6]  # one to enrol, and the others to walk in; neighbouring photos are often near copies
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,18 +26,25 @@ def describe_samples(engine: Engine) -> Samples:
     people = [
         [finder.face(photo, finder.fill(photo)) for photo in photos] for photos in samples.photos()[:, _SHOTS]
     ]
-    walkers = [(row, face) for row, faces in enumerate(people) for face in faces[1:]]
+    walkers = [face for faces in people for face in faces[1:]]
     strangers = Strangers(
         templates=[describer.template(faces[0]) for faces in people],
-        descriptions={
-            part: [describer.describe([cut_to(face, part)]) for _, face in walkers] for part in PARTS
-        },
+        descriptions={part: [describer.describe([cut_to(face, part)]) for face in walkers] for part in PARTS},
     )
+    scores = _scores_when_left_out(describer, strangers)
+    return Samples(strangers, Calibration({part: Scale.of(np.concatenate(scores[part])) for part in PARTS}))
+
+
+def _scores_when_left_out(describer: Describer, strangers: Strangers) -> dict[Part, list[Floats]]:
     index = describer.new_index(strangers)
     index.add(strangers.templates)
-    different = np.array([[row] for row, _ in walkers]) != np.arange(len(people))
-    scales = {
-        part: Scale.of(np.array([index.scores([each]) for each in descriptions])[different])
-        for part, descriptions in strangers.descriptions.items()
-    }
-    return Samples(strangers, Calibration(scales))
+    walks = len(_SHOTS) - 1
+    scores: dict[Part, list[Floats]] = {part: [] for part in PARTS}
+    for person, template in enumerate(strangers.templates):
+        index.remove([0])  # the first in the queue, who rejoins it at the end
+        for part, descriptions in strangers.descriptions.items():
+            scores[part] += [
+                index.scores([own]) for own in descriptions[person * walks : (person + 1) * walks]
+            ]
+        index.add([template])
+    return scores
