@@ -45,9 +45,8 @@ def cost_of(server):
     cpu, started = sum(server.cpu_times()[:2]), time.perf_counter()
     yield
     cpu, seconds = sum(server.cpu_times()[:2]) - cpu, time.perf_counter() - started
-    print(
-        f"  {seconds:.1f} s; the gateway used {cpu:.1f} s of CPU, and holds {server.memory_info().rss / 1e6:.0f} MB"
-    )
+    megabytes = server.memory_info().rss / 1e6
+    print(f"  {seconds:.1f} s; the gateway used {cpu:.1f} s of CPU, and holds {megabytes:.0f} MB")
 
 
 def search_history(client, ids):

@@ -155,3 +155,11 @@ def test_guesses_at_a_short_admin_token_take_turns(start_gateway, caplog):
         )
     assert statuses == [429, 429, 200]
     assert time.monotonic() - started >= 3 * attempts.PACE
+
+
+def test_guesses_from_many_addresses_are_slowed_too(start_gateway):
+    wrong = start_gateway(token="short").client_for("wrong")
+    for number in range(attempts.MAX_FAILURES + 1):
+        started = time.monotonic()
+        wrong.get("people", headers={"X-Forwarded-For": f"192.0.2.{number}"})
+    assert time.monotonic() - started >= attempts.PACE

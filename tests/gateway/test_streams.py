@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from unittest import mock
 import pytest
 
 from portico.gateway import streams
+from portico.relay import relay
 from portico.store.retention import expire
 from tests.support.event_stream import following
 from tests.support.manual import example
@@ -169,22 +171,39 @@ def test_stopping_does_not_wait_for_a_stalled_client(gateway, caplog):
     with stalled_client(gateway):
         gateway.stop()
         assert not any(thread.name == "http" for thread in threading.enumerate())
-    assert "Traceback" not in caplog.text
+    assert not caplog.text
 
 
-def test_the_documented_reader_prints_events(gateway):
-    program = example("api.md", "python").replace("http://127.0.0.1:8080", gateway.url)
+@contextmanager
+def documented_reader(position, gateway):
+    program = example("api.md", "python", position)
     assert len(program.splitlines()) <= 10
-    environment = {"TOKEN": gateway.token}
-    with subprocess.Popen(
-        [sys.executable, "-uc", program], env=environment, stdout=subprocess.PIPE
-    ) as reader:
+    command = [sys.executable, "-uc", program.replace("http://127.0.0.1:8080", gateway.url)]
+    environment = {**os.environ, "TOKEN": gateway.token}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as reader:
         try:
-            until(lambda: "portico_event_streams 1.0" in gateway.client.get(f"{gateway.url}/metrics").text)
-            walk(gateway.store, enrol(gateway.store, "Ada"))
-            assert [reader.stdout.readline() for _ in range(2)] == [
-                b"1 person.updated None\n",
-                b"2 passage Ada\n",
-            ]
+            yield reader.stdout
         finally:
             reader.kill()
+
+
+def test_the_documented_reader_resumes_across_a_restart_of_the_gateway(gateway, start_gateway):
+    with documented_reader(0, gateway) as lines:
+        until(lambda: "portico_event_streams 1.0" in gateway.client.get(f"{gateway.url}/metrics").text)
+        ada = enrol(gateway.store, "Ada")
+        assert next(lines) == "1 person.updated None\n"
+        gateway.stop()
+        walk(start_gateway(gateway={"listen": gateway.settings.gateway.listen}).store, ada)
+        assert next(lines) == "2 passage Ada\n"
+
+
+def test_the_documented_redis_reader_resumes_across_a_restart_of_redis(redis_server, bus, store, gateway):
+    with documented_reader(1, gateway) as lines:
+        ada = enrol(store, "Ada")
+        relay(store, bus)
+        assert next(lines) == "1 person.updated None\n"
+        redis_server.stop()
+        walk(store, ada)
+        redis_server.start()
+        relay(store, bus)
+        assert next(lines) == "2 passage Ada\n"

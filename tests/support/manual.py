@@ -3,6 +3,6 @@ import re
 from tests.support.needs import ROOT
 
 
-def example(page, language):
-    """The first block of code in that language on a page of the docs."""
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+def example(page, language, position=0):
+    """A block of code in that language on a page of the docs."""
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[position]

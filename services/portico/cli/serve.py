@@ -26,4 +26,5 @@ def serve(
             output.say(f"Dashboard: {sign_in_link(gateway.settings)}")
         else:
             output.say(f"Dashboard: {gateway.settings.gateway.url} (sign in with `portico tokens link`)")
-        stop.wait()
+        while not stop.wait(0.25):  # an endless wait sleeps through a signal that lands on another thread
+            pass

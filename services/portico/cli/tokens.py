@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from operator import itemgetter
 from typing import Annotated
 
 import typer
@@ -32,7 +34,10 @@ def list_() -> None:
     """List the tokens, apart from the first admin token."""
     with open_store(load_settings()) as store:
         records = [_record(token) for token in store.tokens.all()]
-    columns = ["id", "holder", "scopes", "created_at", "revoked_at"]
+    columns: dict[str, Callable[[output.Record], object]] = {
+        **{name: itemgetter(name) for name in ("id", "holder", "scopes")},
+        "revoked": lambda record: record["revoked_at"] is not None,
+    }
     output.show(records, columns, empty="No tokens yet. Make one with `portico tokens create`.")
 
 

@@ -34,7 +34,8 @@ class Attempts:
         past_limit = self._failures[address] >= MAX_FAILURES
         if caller is None:
             self._count(address)
-        if past_limit and self._access.is_guessable and caller in (None, self._access.admin):
+        besieged = past_limit or len(self._failures) > MAX_FAILURES  # from one address, or from many
+        if besieged and self._access.is_guessable and caller in (None, self._access.admin):
             async with self._turn:  # a right guess waits too, or its speed would give it away
                 await asyncio.sleep(PACE)
         if caller:

@@ -38,6 +38,7 @@ class Streams:
         self._reader: asyncio.Task[None] | None = None
         self._cursor = 0  # the reader's
         self._coming: asyncio.Future[Batch | None]  # the reader's next batch, or None once it has stopped
+        self._catching_up = asyncio.Lock()  # one at a time, or a crowd of them would starve the reader
         self._absence = Absence()
         self._closing = False
 
@@ -65,7 +66,8 @@ class Streams:
 
     async def _after(self, cursor: int, caller: Caller) -> Batch | None:
         if cursor < self._cursor:
-            return await self._read(cursor, [caller])
+            async with self._catching_up:
+                return await self._read(cursor, [caller])
         return await asyncio.shield(self._coming)
 
     def _start_reader(self, head: int) -> None:

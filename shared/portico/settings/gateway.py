@@ -15,7 +15,7 @@ class Gateway(Section):
         examples=["https://door.example.org/portico/"],
     )
     trusted_proxies: tuple[IPvAnyNetwork, ...] = Field(
-        default=("127.0.0.1", "::1"),  # type: ignore[assignment]
+        default=("127.0.0.1", "::1"),
         validate_default=True,
         description="Addresses or networks whose X-Forwarded-For and X-Forwarded-Proto are believed.",
     )

@@ -2,6 +2,8 @@ import io
 from urllib.parse import quote
 from zipfile import ZipFile
 
+from portico.bus import keys
+from portico.relay import relay
 from tests.support.records import enrol, walk
 
 
@@ -80,3 +82,13 @@ def test_erasure_gives_a_receipt_and_leaves_no_byte_at_home(gateway):
     left = b"".join(file.read_bytes() for file in gateway.settings.home.iterdir())
     assert b"ovelace" not in left
     assert photo not in left
+
+
+def test_erasure_reaches_redis_with_no_worker_running(bus, start_gateway):
+    gateway = start_gateway()
+    person = enrol(gateway.store, "Lovelace")
+    walk(gateway.store, person)
+    relay(gateway.store, bus)
+    assert "Lovelace" in str(bus.xrange(keys.EVENTS))
+    gateway.client.delete(f"people/{person.id}")
+    assert "Lovelace" not in str(bus.xrange(keys.EVENTS))

@@ -24,7 +24,7 @@ class Camera(BaseModel):
     height: int | None = None
     fps: float | None = None
     min_face: int | None = None
-    default_zone: tuple[tuple[float, float], ...] = Field((), description="The zone in its settings.")
+    default_zone: tuple[tuple[float, float], ...] = Field(default=(), description="The zone in its settings.")
 
 
 class Cameras(BaseModel):
