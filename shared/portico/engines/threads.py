@@ -15,7 +15,7 @@ R = TypeVar("R")
 
 _THREADS = min(os.cpu_count() or 1, 4)  # each holds the models and one decoded photo
 _WORTH_THREADS = 16  # fewer photos take less time than loading the models again
-_AHEAD = 64  # enough to keep the threads busy while the caller stores a batch
+_AHEAD = 400  # enough to keep the threads busy while the caller loads a gallery
 
 
 def map_on_cores(job: Callable[[Engine, T], R], items: Iterable[T], engine: Engine) -> Iterator[R]:

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 
 from portico.engines.strangers import empty_gallery
 from portico.enrolment.portrait import face_of
@@ -36,11 +37,16 @@ class LiveGallery:
         self.store = store
         self.engine = engine
         self.model_hash = engine.describer.model_hash
-        self.gallery = empty_gallery(engine, settings)
+        self._settings = settings
         self._revision: int | None = None
         self._calibration: bytes | None = None
         self._end_dates: dict[str, datetime] = {}
         self._next_end: datetime | None = None
+
+    @cached_property
+    def gallery(self) -> Gallery:
+        """Made late, so that an enrolment's threads are already at work while the samples are described."""
+        return empty_gallery(self.engine, self._settings)
 
     def refresh(self) -> Gallery:
         """One cheap query if nothing changed. After an error it is safe to call again."""
