@@ -273,7 +273,7 @@ def test_previews_show_tracks_and_names_and_are_asked_for_only_while_watched(bus
 
     def shown():
         publish_preview(bus, "door", Preview(time.time(), as_jpeg(photos()[0, 0]), (track,)))
-        return page.locator(".track").all_text_contents()
+        return page.locator(".tag").all_text_contents()
 
     assert until(shown) == ["<b>x</b>"]
     expect(page.get_by_role("img", name="What door sees")).to_have_attribute("width", "92")

@@ -97,6 +97,15 @@ def test_a_correction_or_a_new_name_mends_what_is_retained(store, broker):
         until(lambda: ada.id not in str(broker.retained()) and "Grace Hopper" in str(broker.retained()))
 
 
+def test_what_is_retained_expires_with_the_passage_though_no_gateway_runs(store, broker):
+    ada = enrol(store, "Ada")
+    with gateway(store, broker):
+        walk(store, ada, at=now() - timedelta(days=30))
+        grace = seen(store, "Grace")
+    until(lambda: ada.id not in str(broker.retained()))
+    assert grace.id in str(broker.retained())
+
+
 @pytest.mark.parametrize("away", ["nobody", "the broker", "the gateway"])
 def test_erasure_clears_retained_messages(store, broker, away):
     with gateway(store, broker):
@@ -154,10 +163,14 @@ def test_a_second_gateway_does_not_disturb_the_first(store, broker):
         assert sum(each["topic"] == "portico/cameras/door/events" for each in messages) == 3
 
 
-def test_tls_and_password(store, start_broker):
+def test_a_whole_gateway_publishes_over_tls_with_a_password(store, start_broker, start_gateway, tmp_path):
     broker = start_broker(password="p@ss#w%rd")
-    with gateway(store, broker):
-        assert seen(store, "Ada").id in str(broker.retained())
+    config = tmp_path / "portico.toml"
+    config.write_text(f'mqtt.ca_file = "{broker.settings.pop("ca_file").name}"')  # beside this file
+    served = start_gateway(config=config, mqtt=broker.settings)
+    until(lambda: "portico/status" in broker.retained())
+    assert seen(store, "Ada").id in str(broker.retained())
+    assert 'portico_delivery_failing{receiver="mqtt"} 0.0' in served.client.get(f"{served.url}/metrics").text
 
 
 @pytest.mark.filterwarnings("ignore:unclosed <ssl.SSLSocket")  # paho drops it when the handshake fails

@@ -1,5 +1,4 @@
 import base64
-import hmac
 import json
 import logging
 from contextlib import contextmanager
@@ -16,11 +15,11 @@ from portico.settings.retention import Retention
 from portico.store.retention import expire
 from portico.store.values import now
 from tests.support import needs
+from tests.support.manual import example
 from tests.support.records import enrol, walk
 from tests.support.waiting import until
 
-KEY = b"a key of more than twenty-four bytes"
-SECRET = base64.b64encode(KEY).decode()
+SECRET = base64.b64encode(b"a key of more than twenty-four bytes").decode()
 
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
@@ -56,8 +55,10 @@ def test_a_new_receiver_gets_signed_events_from_now_on(store, start_webhook):
         until(lambda: server.requests)
     [(headers, body, _)] = server.requests
     assert json.loads(body) == store.events.after(passage.seq - 1)[0].data
-    content = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
-    assert base64.b64decode(headers["webhook-signature"][3:]) == hmac.digest(KEY, content, "sha256")
+    documented = {}
+    exec(example("integrations.md", "python"), documented)
+    assert documented["is_genuine"](SECRET, headers, body)
+    assert not documented["is_genuine"](SECRET, headers, body + b" ")
 
 
 @pytest.mark.parametrize("status", [302, 404, 503])
@@ -118,6 +119,16 @@ def test_identified_that_goes_stale_between_retries_gives_way_to_its_passage(sto
     assert accepted(server, "type") == ["passage"]
 
 
+def test_a_receiver_that_fails_on_each_identified_stays_failing(store, start_webhook):
+    server, ada = start_webhook(), enrol(store, "Ada")
+    server.status = 503
+    with gateway(store, {"fresh_for": 1, "events": ["identified"]}, hr=server.url):
+        store.passages.identify("walk", "door", ada.id, now())
+        walk(store, ada, id="walk")
+        until(lambda: store.events.cursor("webhook:hr") == store.events.head())
+        assert metric("delivery_failing") == 1
+
+
 def test_a_retry_never_sends_somebody_who_was_erased_meanwhile(store, start_webhook):
     server, ada = start_webhook(), enrol(store, "Ada")
     server.status = 503
@@ -175,6 +186,18 @@ def test_logs_name_the_receiver_and_none_of_its_secrets(store, start_webhook, ca
         until(lambda: "webhook:hr failed" in caplog.text and "webhook:dead failed" in caplog.text)
     assert "answered 500" in caplog.text
     assert not any(secret in caplog.text for secret in ("hunter2", "t0ken", SECRET))
+
+
+def test_the_documented_settings_take_their_secrets_from_variables(tmp_path, monkeypatch):
+    file = tmp_path / "portico.toml"
+    file.write_text(example("integrations.md", "toml") + example("integrations.md", "toml", 1))
+    monkeypatch.setenv("PORTICO_CONFIG", str(file))
+    monkeypatch.setenv("PORTICO_WEBHOOKS__ATTENDANCE__SECRET", SECRET)
+    monkeypatch.setenv("PORTICO_MQTT__PASSWORD", "123456")
+    settings = load_settings()
+    assert settings.webhooks["attendance"].key == base64.b64decode(SECRET)
+    assert settings.mqtt.password.get_secret_value() == "123456"
+    assert not any(secret in repr(settings) for secret in (SECRET, "123456", "example.org/portico"))
 
 
 @pytest.mark.parametrize("secret", ["hunter2", "aHVudGVyMg==", "hünter2" * 9])

@@ -4,7 +4,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from portico.gateway.integrations.broker import tls_context
 from portico.gateway.integrations.mqtt import MqttReceiver
 from portico.gateway.integrations.relay import Receiver, Relay
 from portico.gateway.integrations.webhooks import WebhookReceiver
@@ -21,7 +23,8 @@ def delivering(settings: Settings, store: Store) -> Iterator[None]:
         WebhookReceiver(name, webhook) for name, webhook in settings.webhooks.items()
     ]
     if settings.mqtt:
-        receivers.append(MqttReceiver(settings.mqtt, store))
+        tls = tls_context(settings.mqtt, settings.config.parent if settings.config else Path())
+        receivers.append(MqttReceiver(settings.mqtt, tls, store))
     stop = threading.Event()
     threads = [
         threading.Thread(target=Relay(receiver, store).run, args=[stop], name=receiver.name, daemon=True)

@@ -3,6 +3,7 @@
 import math
 import socket
 import ssl
+from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -19,13 +20,14 @@ from portico.settings.mqtt import Mqtt
 KEEPALIVE = 20  # seconds; the broker gives a silent client up after one and a half times this
 
 
-def tls_context(settings: Mqtt) -> ssl.SSLContext | None:
+def tls_context(settings: Mqtt, folder: Path) -> ssl.SSLContext | None:
+    """A relative `ca_file` is in `folder`."""
     if settings.url.scheme != "mqtts":
         if settings.ca_file:
             raise SettingsError("mqtt.ca_file is set, but mqtt.url does not start with mqtts://")
         return None
     try:
-        return ssl.create_default_context(cafile=settings.ca_file)
+        return ssl.create_default_context(cafile=settings.ca_file and folder / settings.ca_file.expanduser())
     except OSError as error:
         raise SettingsError(f"cannot use mqtt.ca_file {settings.ca_file}: {error.strerror}") from None
 

@@ -2,10 +2,11 @@
 
 import time
 from datetime import timedelta
+from ssl import SSLContext
 
 from msgspec.json import encode
 
-from portico.gateway.integrations.broker import Connection, tls_context
+from portico.gateway.integrations.broker import Connection
 from portico.gateway.integrations.topics import Topics
 from portico.settings.mqtt import Mqtt
 from portico.store import Store
@@ -20,11 +21,11 @@ REVIEWS_AT_ONCE = 20  # retained messages to check between two events, so that t
 class MqttReceiver:
     name = "mqtt"
 
-    def __init__(self, settings: Mqtt, store: Store) -> None:
+    def __init__(self, settings: Mqtt, tls: SSLContext | None, store: Store) -> None:
         self.fresh_for = settings.fresh_for
         self._settings = settings
         self._store = store
-        self._tls = tls_context(settings)
+        self._tls = tls
         self._topics = Topics(settings)
         self._session: _Session | None = None
 
@@ -59,7 +60,6 @@ class _Session:
         self._store = store
         self._home_assistant = home_assistant
         self._retained: dict[str, bytes] = {}  # what the broker is known to hold
-        self._last_passage: dict[str, str] = {}  # by person id
         self._check_cameras_at = 0.0
         # The broker may hold people whose erasure it never heard of, or has forgotten by restoring a backup.
         connection.subscribe(topics.last_seen("+"))
@@ -88,13 +88,9 @@ class _Session:
             topic = self._topics.camera_events(event.data["camera"])
         # Home Assistant's event entities read `event_type`.
         self.connection.publish(topic, encode({**event.data, "event_type": event.type}), lifetime=lifetime)
-        if person_id and event.type != "identified":
-            self._update_person(person_id)
-        if event.type == "passage.updated":
-            for wrongly_named in [
-                who for who, last in self._last_passage.items() if last == event.data["id"]
-            ]:
-                self._update_person(wrongly_named)
+        if event.type != "identified":
+            for affected in filter(None, [person_id, event.data.get("previous_person_id")]):
+                self._update_person(affected)
 
     def _announce_camera(self, camera: str) -> None:
         if self._home_assistant:
@@ -102,24 +98,22 @@ class _Session:
                 self._retain(topic, encode(config))
 
     def _update_person(self, person_id: str) -> None:
-        """Somebody who has a passage has a last-seen message and a sensor. Anybody else has neither."""
-        last = next(iter(self._store.history.page(Search(person_id=person_id), limit=1).items), None)
-        config_topic = self._topics.person_config(person_id)
-        config, seen, lifetime = b"", b"", None
-        self._last_passage.pop(person_id, None)
-        if last and last.person:
-            self._last_passage[person_id] = last.id
+        """A person has a last-seen message and a sensor for as long as their last passage is kept."""
+        seen_topic, config_topic = self._topics.last_seen(person_id), self._topics.person_config(person_id)
+        seen, config, lifetime = b"", b"", None
+        for last in self._store.history.page(Search(person_id=person_id), limit=1).items:
             seen = encode(
                 {"id": last.id, "camera": last.camera, "direction": last.direction, "at": iso(last.ended_at)}
             )
-            lifetime = (
-                last.ended_at + timedelta(days=self._store.retention.passage_days) - now()
-            ).total_seconds()
-            if self._home_assistant:
+            age = max(now() - last.ended_at, timedelta())
+            lifetime = (timedelta(days=self._store.retention.passage_days) - age).total_seconds()
+            if self._home_assistant and last.person:
                 config = encode(self._topics.person_discovery(person_id, last.person))
         if self._home_assistant or config_topic in self._retained:
-            self._retain(config_topic, config)
-        self._retain(self._topics.last_seen(person_id), seen, lifetime)
+            if seen != self._retained.get(seen_topic):
+                self._retained.pop(config_topic, None)  # sent again, for its new lifetime
+            self._retain(config_topic, config, lifetime)
+        self._retain(seen_topic, seen, lifetime)
 
     def _retain(self, topic: str, payload: bytes, lifetime: float | None = None) -> None:
         """An empty payload clears the topic."""

@@ -54,6 +54,7 @@ class Relay:
         self._cursor: int | None = None  # None while another gateway has the lease
         self._renew_at = self._retry_at = self._pause = 0.0
         self._problem: str | None = None
+        self._unconfirmed = False  # the last send failed: skipping its event later shows no recovery
         self._failing, self._backlog = FAILING.labels(receiver.name), BACKLOG.labels(receiver.name)
         self._delivered, self._failed, self._late = (
             DELIVERIES.labels(receiver.name, outcome) for outcome in ("delivered", "failed", "late")
@@ -90,10 +91,10 @@ class Relay:
             if self._receiver.wants(event):
                 self._send(event)
             self._advance(event.seq)
-        if self._problem:
+        if self._problem and not self._unconfirmed:
             log.info("delivery to %s works again", self._receiver.name)
-        self._problem, self._pause = None, 0
-        self._failing.set(0)
+            self._problem, self._pause = None, 0
+            self._failing.set(0)
         return event is not None
 
     def _next_event(self) -> Event | None:
@@ -109,7 +110,9 @@ class Relay:
         if lifetime is not None and lifetime <= 0:
             self._late.inc()  # the passage that follows it says who it was
         else:
+            self._unconfirmed = True
             self._receiver.send(event, lifetime)
+            self._unconfirmed = False
             self._delivered.inc()
 
     def _advance(self, seq: int) -> None:

@@ -3,7 +3,7 @@
 export const REASONS = {
   no_match: {
     label: "No match",
-    why: "The face was not like any enrolled person closely enough. This is what a stranger gets.",
+    why: "The face did not match any enrolled person closely enough. A stranger gets this answer.",
   },
   ambiguous: {
     label: "Too close to call",

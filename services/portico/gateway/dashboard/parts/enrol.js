@@ -2,7 +2,7 @@
 
 import { api, path, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { sentence } from "../lib/format.js";
+import { count, sentence } from "../lib/format.js";
 import { choosePerson } from "./choose-person.js";
 import { ask, button, field, input, tell } from "./controls.js";
 import { dropZone } from "./drop.js";
@@ -99,7 +99,7 @@ const refusal = ({ label, reason }) => sentence(`“${label}” ${reason}`);
 
 async function report({ person, results }) {
   if (results.every(({ outcome, resembles }) => outcome === "added" && !resembles))
-    toast(`${person.name} is enrolled.`);
+    toast(`${person.name} is enrolled, with ${count(person.photo_count, "photo")}.`);
   else
     await tell(
       "Check these photos",

@@ -31,7 +31,13 @@ const share = (value) => `${100 * value}%`;
 
 function outline({ box: [x, y, width, height], person }) {
   const style = { left: share(x), top: share(y), width: share(width), height: share(height) };
-  return h("div.track", { style }, person && h("span.clipped", person));
+  // The name goes under the face, but stays in the picture when the face does not.
+  const left = `clamp(3rem, ${share(x + width / 2)}, 100% - 3rem)`;
+  const top = `min(${share(y + height)} + 5px, 100% - 2rem)`;
+  return [
+    h(person ? "div.track.named" : "div.track", { style }),
+    person && h("span.tag.clipped", { style: { left, top } }, person),
+  ];
 }
 
 /** Asks for pictures only while it can be seen, since asking is what makes the workers produce them. */
