@@ -65,7 +65,7 @@ class AlignmentStage:
     @property
     def tracks_in_view(self) -> set[str]:
         """The open tracks that are not lost from view."""
-        return {track.id for track in self._tracker.state.tracks.values() if track.lost_at is None}
+        return {track.id for track in self._tracker.state.tracks.values() if track.closes_at is None}
 
     def _close_if_scene_changed(self, message: FromCapture, settled: Container[str]) -> list[FromAlignment]:
         """Positions mean nothing after the source is opened again or changes its size."""

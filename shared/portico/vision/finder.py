@@ -7,28 +7,28 @@ from typing import Protocol, Self, cast
 import cv2
 
 from portico.vision.face import LANDMARKS, Face, Location, Picture, shrink
-from portico.vision.finding.edges import EdgeBuffer, EdgeSearch
+from portico.vision.finding.edges import EdgeBuffer, propose_cut_faces
 from portico.vision.finding.landmarks import LandmarkNetwork, Reading, distinct
 from portico.vision.finding.quality import judged_face
 from portico.vision.geometry import Box, Similarity
 from portico.vision.runtime import DEFAULT_PROVIDER
 
 _PHOTO_SIDES = (256, 640, 1280)  # a photo is searched at these sizes in turn, until a face turns up
-_PHOTO_BORDER = 16  # detectors miss a face that touches the picture's edge
+_MIRROR = 12  # pixels of the detector's small picture
 _IS_FACE, _SURELY_FACE = 1.0, 4.0  # logits: with a detector's word for it, and without
 
 
 class Detector(Protocol):
     narrowest: int  # pixels of face width
+    finds_cut_faces: bool
 
     def detect(self, picture: Picture) -> list[Location]: ...
 
 
 class Finder:
-    def __init__(self, detector: Detector, edges: EdgeSearch | None = None) -> None:
+    def __init__(self, detector: Detector) -> None:
         self.network = LandmarkNetwork()
         self._detector = detector
-        self._edges = edges
 
     @classmethod
     def neural(cls, detector_file: Path, provider: str = DEFAULT_PROVIDER) -> Self:
@@ -40,16 +40,14 @@ class Finder:
     def sift(cls) -> Self:
         from portico.vision.finding.cascade import Cascade
 
-        return cls(Cascade(), EdgeSearch())
+        return cls(Cascade())
 
     def locate(self, photo: Picture) -> list[Location]:
         """The faces in a photo of any size. Beside a large face, tiny ones may go unseen."""
         grey = _grey(photo)
         for side in _PHOTO_SIDES:
-            small, to_small = shrink(grey, min(side / max(grey.shape), 1))
-            framed = cv2.copyMakeBorder(small, *[_PHOTO_BORDER] * 4, cv2.BORDER_REPLICATE)
-            to_framed = to_small.then(Similarity(1, _PHOTO_BORDER * (1 + 1j)))
-            if found := distinct(self.confirm(grey, self._detect(cast(Picture, framed), to_framed))):
+            proposals = self._detect(grey, Box(0, 0, *grey.shape[::-1]), side / max(grey.shape))
+            if found := distinct(self.confirm(grey, proposals)):
                 return [reading.location for reading in found]
             if (filling := self._filling(grey)).is_face > _SURELY_FACE:
                 return [filling.location]
@@ -75,15 +73,10 @@ class Finder:
         buffer: EdgeBuffer,
     ) -> list[Location]:
         """Rough proposals for faces where a frame changed."""
-        left, top = (
-            max(int(min(edges) - narrowest), 0) for edges in zip(*((b.x, b.y) for b in changed), strict=True)
-        )
-        right = int(max(box.x + box.width for box in changed) + narrowest)
-        bottom = int(max(box.y + box.height for box in changed) + narrowest)
-        small, to_small = shrink(grey[top:bottom, left:right], min(self._detector.narrowest / narrowest, 1))
-        proposals = self._detect(small, Similarity(1, -complex(left, top)).then(to_small))
-        if self._edges:
-            proposals += self._edges.propose(grey, changed, [*known, *proposals], buffer)
+        region = Box.around(changed).grown(narrowest)
+        proposals = self._detect(grey, region, self._detector.narrowest / narrowest)
+        if not self._detector.finds_cut_faces:
+            proposals += propose_cut_faces(grey, changed, known, buffer)
         return proposals
 
     def confirm(self, grey: Picture, proposals: Sequence[Location]) -> list[Reading]:
@@ -94,8 +87,19 @@ class Finder:
             if reading.is_face > _IS_FACE
         ]
 
-    def _detect(self, small: Picture, to_small: Similarity) -> list[Location]:
-        return [Location(to_small.inverse()(found.landmarks)) for found in self._detector.detect(small)]
+    def _detect(self, grey: Picture, region: Box, scale: float) -> list[Location]:
+        """A mirror at the picture's edges makes a cut face look whole enough to be proposed."""
+        height, width = grey.shape
+        left, top = max(int(region.x), 0), max(int(region.y), 0)
+        right, bottom = int(region.x + region.width), int(region.y + region.height)
+        small, to_small = shrink(grey[top:bottom, left:right], min(scale, 1))
+        borders = [_MIRROR * at_edge for at_edge in (top == 0, bottom >= height, left == 0, right >= width)]
+        framed = cast(Picture, cv2.copyMakeBorder(small, *borders, cv2.BORDER_REFLECT))
+        to_frame = Similarity(1, -complex(borders[2], borders[0])).then(to_small.inverse())
+        return [
+            Location(to_frame(found.landmarks) + complex(left, top))
+            for found in self._detector.detect(framed)
+        ]
 
     def _filling(self, grey: Picture) -> Reading:
         height, width = grey.shape

@@ -1,5 +1,6 @@
 """Points, boxes and similarity transforms. A point is the complex number x + iy, in pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,6 +18,12 @@ class Box:
     width: float
     height: float
 
+    @classmethod
+    def around(cls, boxes: Sequence["Box"]) -> Self:
+        left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+        right, bottom = max(box.x + box.width for box in boxes), max(box.y + box.height for box in boxes)
+        return cls(left, top, right - left, bottom - top)
+
     @property
     def centre(self) -> complex:
         return complex(self.x + self.width / 2, self.y + self.height / 2)
@@ -27,6 +34,9 @@ class Box:
 
     def scaled(self, factor: float) -> "Box":
         return Box(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
+
+    def grown(self, margin: float) -> "Box":
+        return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
 
     def shared_area(self, other: "Box") -> float:
         width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

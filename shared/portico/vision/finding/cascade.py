@@ -8,6 +8,7 @@ from portico.vision.geometry import Similarity
 
 class Cascade:
     narrowest = 19
+    finds_cut_faces = False
 
     def __init__(self) -> None:
         self._cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 
 import cv2
@@ -16,10 +17,10 @@ from portico.vision.runtime import open_session
 _SETTLED = 0.12  # eye distances; after a smaller correction, another look changes little
 _HOPELESS = -4.0  # a logit
 _MIN_VISIBLE = 0.12  # the network was never shown less of a face
-_MIN_SHARED = 12  # of about 100 cells
+_MIN_SHARED = 40  # of about 400 cells
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Window:
     """A small grey picture of one face, as the network saw it."""
 
@@ -39,15 +40,22 @@ class Window:
             window.FEATURES
         )
 
+    @cached_property
+    def _texture(self) -> NDArray[np.float32]:
+        """Local contrast at half size: what stays when a face walks through changing light."""
+        half = cv2.resize(self.picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).astype(np.float32)
+        fine, coarse = (cv2.GaussianBlur(half, (0, 0), sigma) for sigma in (0.5, 1.5))
+        return np.divide(fine - coarse, coarse + 8)
+
     def likeness(self, other: "Window") -> float:
-        """Correlation over the part of the face that both show, coarse enough to forgive a small shift."""
-        both = (self.visible & other.visible & window.MIDDLE)[1::4, 1::4]
+        """Correlation over the part of the face that both show: about 0.8 between frames, 0.35 between people."""
+        both = (self.visible & other.visible & window.MIDDLE)[::2, ::2]
         if np.count_nonzero(both) < _MIN_SHARED:
             return 0
-        a, b = (cv2.blur(seen.picture, (4, 4))[1::4, 1::4][both].astype(np.float32) for seen in (self, other))
+        a, b = self._texture[both], other._texture[both]
         a -= a.sum() / len(a)
         b -= b.sum() / len(b)
-        return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1))
+        return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1e-9))
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,12 +10,13 @@ from portico.vision.face import Location, Picture
 from portico.vision.runtime import DEFAULT_PROVIDER, open_session
 
 _STRIDES = (8, 16, 32)
-_MIN_SCORE = 0.4  # low, since the landmark network checks each proposal
+_MIN_SCORE = 0.2  # low, since the landmark network checks each proposal
 _MAX_OVERLAP = 0.3
 
 
 class YuNet:
     narrowest = 13
+    finds_cut_faces = True  # but its landmarks on them are squeezed into the picture
 
     def __init__(self, file: Path, provider: str = DEFAULT_PROVIDER) -> None:
         model = onnx.load(file)

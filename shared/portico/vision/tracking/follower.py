@@ -10,7 +10,6 @@ from portico.vision.tracking.shot import Shot
 
 _KEEP_FOLLOWING, _START_FOLLOWING = 0.0, 3.0  # logits that a window holds a face
 _REACH = 1.5  # eye distances from where a face was expected
-_SAME_FACE = 0.6  # correlation of neighbouring frames; below it, the piece may have jumped to someone else
 MAX_PIECES = 32
 
 
@@ -19,6 +18,7 @@ class Match:
     piece: Piece | None  # None for a new face
     reading: Reading
     window: Window
+    likeness: float = 0  # to the piece's last frame
 
 
 def follow(finder: Finder, shot: Shot, pieces: list[Piece], proposals: list[Location]) -> list[Match]:
@@ -39,12 +39,11 @@ def _match(pieces: list[Piece], expected: list[Location], faces: list[tuple[Read
         if abs(reading.location.centre - guess.centre) < _REACH * guess.unit
         and 0.7 < reading.location.unit / guess.unit < 1.45
     ]
-    owners: dict[int, int] = {}
+    matches: dict[int, Match] = {}
+    taken = set()
     for likeness, row, column in sorted(pairs, reverse=True):
-        if likeness > _SAME_FACE and column not in owners and row not in owners.values():
-            owners[column] = row
-    return [
-        Match(pieces[owners[column]] if column in owners else None, reading, window)
-        for column, (reading, window) in enumerate(faces)
-        if column in owners or reading.is_face > _START_FOLLOWING
-    ]
+        if pieces[row].goes_on(likeness) and column not in matches and row not in taken:
+            matches[column] = Match(pieces[row], *faces[column], likeness)
+            taken.add(row)
+    new = [face for column, face in enumerate(faces) if column not in matches]
+    return [*matches.values(), *(Match(None, *face) for face in new if face[0].is_face > _START_FOLLOWING)]

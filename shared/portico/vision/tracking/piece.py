@@ -13,8 +13,10 @@ from portico.vision.tracking.joint import Sight, align_jointly, link
 from portico.vision.tracking.shot import Patch, Shot
 
 _BUFFER = 32  # sights aligned together; older ones are final
-_KEPT_FACES = 3
+_KEPT_FACES = 4
 _SURE = 0.055  # a smaller expected error leaves joint alignment nothing to gain
+_JUMP = 0.35  # a fall in likeness from frame to frame, after which this may be somebody else
+_CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
 _LONGEST_GUESS = 0.4  # seconds for which a face is taken to keep its speed
 
 
@@ -37,6 +39,7 @@ class Piece:
     count: int = 0
     widest: float = 0
     velocity: complex = 0j  # pixels a second
+    usual_likeness: float = 0.65  # of one frame to the next
     missed_since: float | None = None
     scenery: bool = False  # it has looked like the empty scene
     track: str | None = None
@@ -55,16 +58,24 @@ class Piece:
         moved = np.abs(self.last.location.landmarks - self.first.location.landmarks)
         return float(moved.mean()) / self.last.location.unit
 
+    @property
+    def at_edge(self) -> bool:
+        return bool(np.mean(self.window.visible) < _CLEAR_OF_EDGE)
+
     def expected(self, at: float) -> Location:
         return Location(self.last.location.landmarks + self.velocity * min(at - self.last.at, _LONGEST_GUESS))
 
-    def extend(self, shot: Shot, reading: Reading, window: Window) -> list[Sight]:
+    def goes_on(self, likeness: float) -> bool:
+        return likeness > max(self.usual_likeness - _JUMP, 0.2)
+
+    def extend(self, shot: Shot, reading: Reading, window: Window, likeness: float) -> list[Sight]:
         """Add a frame. Returns the sights that left the buffer."""
         motion = None
         if self.sights:
             if max(reading.error, self.last.error) > _SURE:
                 motion = link(self.window, window)
             step = (reading.location.centre - self.last.location.centre) / max(shot.at - self.last.at, 0.01)
+            self.usual_likeness += (likeness - self.usual_likeness) / 2
             self.velocity = step if self.count == 1 else (self.velocity + step) / 2
         self.sights.append(Sight(shot.index, shot.at, reading.location, reading.error, motion))
         self.window, self.missed_since = window, None

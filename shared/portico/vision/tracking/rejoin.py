@@ -15,7 +15,7 @@ _SPEED = 12  # eye distances a second that a face may cross unseen: 0.75 m/s sid
 _GROWTH = 0.6  # of the logarithm of its size, in a second
 _SAMPLE_PEOPLE = 10
 # Where the bar lies between two strangers' likeness (0) and that of two photos of one sample person (1).
-_BAR, _BAR_PER_HIDDEN_SHARE = 0.45, 0.6
+_BAR, _BAR_PER_HIDDEN_SHARE = 0.27, 0.9
 
 
 def within_reach(lost: Sight, growth: float, found: Sight) -> bool:

@@ -5,15 +5,13 @@ from typing import cast
 
 import cv2
 
-from portico.vision.face import Location, Picture, shrink
+from portico.vision.face import Location, Picture
 from portico.vision.finding.landmarks import Window
-from portico.vision.geometry import Similarity
 from portico.vision.tracking.shot import Shot
 
-_SCALE = 1 / 3
 _EVERY = 2.0  # seconds
 _RATE = 0.06  # so that something new is scenery after about a minute in view
-_ALIKE = 0.9  # correlation
+_ALIKE = 0.8  # correlation
 
 
 @dataclass
@@ -23,12 +21,14 @@ class Scenery:
 
     def learn(self, shot: Shot) -> None:
         if self.picture is None or shot.at - self.learned_at >= _EVERY:
-            small = shrink(shot.grey, _SCALE)[0]
+            small = shot.small[0]
             before = small if self.picture is None else self.picture
             self.picture = cast(Picture, cv2.addWeighted(before, 1 - _RATE, small, _RATE, 0))
             self.learned_at = shot.at
 
-    def shows(self, location: Location, window: Window) -> bool:
+    def shows(self, shot: Shot, location: Location) -> bool:
+        """Whether the empty scene looks, at this place, as the frame does."""
         assert self.picture is not None
-        to_small = Similarity(_SCALE, (_SCALE - 1) / 2 * (1 + 1j))
-        return Window.around(self.picture, Location(to_small(location.landmarks))).likeness(window) > _ALIKE
+        small, to_small = shot.small
+        there = Location(to_small(location.landmarks))
+        return Window.around(self.picture, there).likeness(Window.around(small, there)) > _ALIKE

@@ -1,6 +1,7 @@
 """A frame as the tracker takes it: grey throughout, with colour made only where a face is kept."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, cast
 
 import cv2
@@ -21,7 +22,7 @@ class Patch:
     frame_to_patch: Similarity
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Shot:
     index: int
     at: float
@@ -38,6 +39,10 @@ class Shot:
             return cls(index, at, picture, everything)
         grey, v, u = cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb))
         return cls(index, at, cast(Picture, grey), everything, np.stack([u[::2, ::2], v[::2, ::2]]))
+
+    @cached_property
+    def small(self) -> tuple[Picture, Similarity]:
+        return shrink(self.grey, 0.25)
 
     def patch(self, location: Location) -> Patch:
         face_to_frame = location.face_to_frame

@@ -13,6 +13,7 @@ Heading = Literal["approaching", "leaving", "unknown"]
 _PAUSE = 0.5  # seconds between reports
 _EAGER_REPORTS = 3  # sent even if the face gets no better
 _CLEARLY_BETTER = 1.25
+_NEWER_IS_BETTER = 0.8  # for rejoining, since light and pose drift
 _FIT_TO_SEND = 0.3  # a poorer face waits, in case the walk brings a better one
 _MAX_REPORTS = 40  # bounds the evidence of somebody who stands there for hours
 _CLEAR_GROWTH = 0.12  # of the logarithm of the face's size
@@ -26,7 +27,7 @@ class Track:
     last: Sight
     portrait: Face  # its best face so far, for rejoining
     widest: float = 0
-    lost_at: float | None = None
+    closes_at: float | None = None  # set while it is lost from view
     updates: int = 0  # times that it had faces worth reporting
     reports: int = 0  # times that they were still needed
     reported_at: float = 0
@@ -58,7 +59,7 @@ class Track:
         return as_good and waited >= _PAUSE * 3 ** max(self.updates + 1 - _EAGER_REPORTS, 0)
 
     def remember(self, face: Face, worth: float) -> None:
-        if worth > self.portrait_worth:
+        if worth > _NEWER_IS_BETTER * self.portrait_worth:
             self.portrait, self.portrait_worth, self.glance = face, worth, None
 
     def record(self, sights: list[Sight]) -> None:

@@ -25,7 +25,8 @@ from portico.vision.tracking.track import Report, Track
 
 _SEARCH_EVERY = 0.25  # seconds
 _LINGER = 0.3  # seconds for which a missed face is looked for where it should be
-_REJOIN_WITHIN = 2.5  # seconds out of view
+_WAIT_IF_HIDDEN = 2.5  # seconds for which a lost track may be rejoined
+_WAIT_IF_GONE = 1.0  # the same for one lost at the picture's edge, where walks end
 _MIN_SIGHTS = 3
 _MIN_FOLLOWED = 32  # pixels of the analysed picture; a narrower face is too poor to follow
 _MOVED, _LEFT_THE_WALL = 0.3, 1.5  # eye distances
@@ -79,11 +80,7 @@ class Tracker:
                 reports.append(self._report(piece, at, settled, ending=True))
                 self._end(piece)
         for track in list(self.state.tracks.values()):
-            if (
-                track.lost_at is not None
-                and at - track.lost_at >= _REJOIN_WITHIN
-                and not self._awaited(track, at)
-            ):
+            if track.closes_at is not None and at >= track.closes_at and not self._awaited(track, at):
                 reports.append(Report(self.state.tracks.pop(track.id), track.reports, (), closed=True))
         return [*filter(None, reports)]
 
@@ -105,9 +102,9 @@ class Tracker:
                 if len(pieces) >= MAX_PIECES or match.reading.location.box.width < self._narrowest(shot):
                     continue
                 pieces.append(found := Piece.start(shot, match.reading))
-            self._record(found, found.extend(shot, match.reading, match.window))
+            self._record(found, found.extend(shot, match.reading, match.window, match.likeness))
             if found.track is None and not found.scenery:
-                found.scenery = self.state.scenery.shows(match.reading.location, match.window)
+                found.scenery = self.state.scenery.shows(shot, match.reading.location)
             if self._in_zone(match.reading.location, shot):
                 found.consider(shot, match.reading)
 
@@ -152,7 +149,7 @@ class Tracker:
             self.state.tracks[track.id] = track
         for earlier in [other for other in self.state.pieces if other.track == track.id]:
             self._end(earlier)
-        piece.track, track.lost_at = track.id, None
+        piece.track, track.closes_at = track.id, None
 
     def _lost_track_of(self, piece: Piece, face: Face) -> Track | None:
         in_view = {other.track for other in self.state.pieces if other.missed_since is None}
@@ -198,7 +195,8 @@ class Tracker:
         self.state.pieces = [other for other in self.state.pieces if other is not piece]
         if piece.track is not None:
             self._record(piece, align_jointly(piece.sights))
-            self.state.tracks[piece.track].lost_at = piece.missed_since
+            wait = _WAIT_IF_GONE if piece.at_edge else _WAIT_IF_HIDDEN
+            self.state.tracks[piece.track].closes_at = (piece.missed_since or 0) + wait
 
     def _record(self, piece: Piece, sights: list[Sight]) -> None:
         if self.rules.detail and piece.track is not None:
