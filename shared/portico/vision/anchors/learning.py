@@ -13,7 +13,6 @@ from portico.vision.face import EYE_DISTANCE, FACE_SIZE, Location, Picture, warp
 from portico.vision.geometry import Box, Floats, Similarity
 from portico.vision.sift import Features, cluster
 
-_DIMENSIONS = 12  # of a subspace; the paper gives none, and 6 aligned fewer frames
 _CLUTTER_KINDS = 8
 _FACE_CENTRE = complex(FACE_SIZE / 2 - 0.5, 62)
 _SURROUNDINGS = 160  # face pixels across a training view, so that hair, ears and wall are seen as clutter
@@ -24,11 +23,14 @@ class Recipe:
     anchors: int
     neighbours: float  # a keypoint with fewer than this many within R, per training face, is dispersive
     size_weight: float  # face pixels that a factor of e in a keypoint's size counts for, in clustering
+    dimensions: int  # of a subspace
 
 
-PUBLISHED = Recipe(anchors=24, neighbours=100 / 249, size_weight=0)  # the paper gives no count of anchors
+# The paper's Nn is 100 for 249 faces. With our lower contrast threshold that removes under half of the
+# keypoints, and aligns a sixth as many frames. It gives no other figure; these were the best of those tried.
+PUBLISHED = Recipe(anchors=48, neighbours=1, size_weight=0, dimensions=48)
 # Anchors that also differ in size let one match vote for the face's scale.
-STURDY = Recipe(anchors=128, neighbours=0.08, size_weight=10)
+STURDY = Recipe(anchors=128, neighbours=0.08, size_weight=10, dimensions=12)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,18 +81,18 @@ def dispersive(places: Floats, neighbours: float) -> NDArray[np.bool_]:
     return np.asarray(counts < neighbours)
 
 
-def principal_subspace(descriptors: Floats) -> tuple[Floats, Floats]:
+def principal_subspace(descriptors: Floats, dimensions: int) -> tuple[Floats, Floats]:
     """The mean (128,) and the leading directions (dimensions, 128)."""
     mean = descriptors.mean(0)
     directions = np.linalg.eigh((descriptors - mean).T @ (descriptors - mean))[1]
-    return mean, directions[:, ::-1][:, :_DIMENSIONS].T
+    return mean, directions[:, ::-1][:, :dimensions].T
 
 
-def learn_subspaces(clusters: Clusters) -> FaceModel:
+def learn_subspaces(clusters: Clusters, dimensions: int) -> FaceModel:
     kinds = cluster(clusters.clutter, _CLUTTER_KINDS)
     groups = [member.descriptors for member in clusters.members]
     groups += [clusters.clutter[kinds == kind] for kind in range(_CLUTTER_KINDS)]
-    means, bases = zip(*map(principal_subspace, groups), strict=True)
+    means, bases = zip(*(principal_subspace(group, dimensions) for group in groups), strict=True)
     return FaceModel(
         anchors=np.array([member.points.mean() for member in clusters.members]),
         sizes=np.exp([np.log(member.sizes).mean() for member in clusters.members]),
@@ -105,4 +107,4 @@ def keep_exemplars(clusters: Clusters) -> Exemplars:
 
 
 def learn_face_model(faces: Iterable[tuple[Picture, Location]]) -> FaceModel:
-    return learn_subspaces(cluster_keypoints(training_views(faces), STURDY))
+    return learn_subspaces(cluster_keypoints(training_views(faces), STURDY), STURDY.dimensions)

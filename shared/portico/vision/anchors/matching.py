@@ -1,4 +1,4 @@
-"""Matches between keypoints and anchors, or between two frames, and the transform that they give (section 3.1)."""
+"""Matches from keypoints to anchors or to another frame, and the transform that they give (section 3.1)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class Matches:
 
 
 def ratio_test(points: Points, anchors: Points, distances: Floats) -> Matches:
-    """Each keypoint's nearest anchor, if it is clearly nearer than the second. `distances` is (points, anchors)."""
+    """Each keypoint's nearest anchor, if clearly nearer than the second. `distances` is (points, anchors)."""
     if len(anchors) < 2:
         return Matches.none()
     first, second = np.partition(distances, 1, axis=1)[:, :2].T
@@ -59,7 +59,7 @@ def one_to_one(matches: Matches) -> Matches:
 
 
 def shape_constraint(matches: Matches) -> Matches:
-    """Keeps the matches that lie in the same angle bin, seen from the surest one, in the frame as in the face."""
+    """Keeps the matches that, seen from the surest one, lie in the same angle bin in frame and face."""
     if not len(matches):
         return matches
     surest = matches.ratios.argmin()
@@ -84,7 +84,7 @@ def solve(matches: Matches) -> Similarity | None:
 
 
 def ransac(matches: Matches, tolerance: float) -> Matches:
-    """The matches that the best transform through two of them carries to within `tolerance` of their anchors."""
+    """The matches that land within `tolerance` under the best transform through two of them."""
     if not len(matches):
         return matches
     one, other = np.random.default_rng(0).integers(len(matches), size=(2, _TRIALS))

@@ -43,7 +43,7 @@ class Proposal:
 
 
 def propose(features: Features, model: FaceModel, limit: int = 3) -> list[Location]:
-    """Up to `limit` different places where a face may be, best first. They need checking: clutter votes too."""
+    """Up to `limit` places where a face may be, best first. They need checking: clutter votes too."""
     return [proposal.location for proposal in proposals(features, model, limit)]
 
 

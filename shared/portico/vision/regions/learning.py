@@ -29,8 +29,8 @@ def learn_region_model(people: People, evaluation: People) -> RegionModel:
     keypoints = [face_keypoints(face, log_brightness(face)) for photos in people for face in photos]
     descriptors = np.concatenate([features.descriptors for features in keypoints])
     # A mirrored person serves as one more person.
-    maps = [[_cells(turn(face)) for face in photos] for photos in people for turn in (replace, _mirrored)]
-    place_means, place_axes = _learn_places(maps)
+    people = [*people, *([_mirrored(face) for face in photos] for photos in people)]
+    place_means, place_axes = _learn_places(people)
     unweighted = RegionModel(
         centres=learn_regions(np.concatenate([features.points for features in keypoints])),
         weights=np.ones(REGIONS, np.float32),
@@ -41,7 +41,7 @@ def learn_region_model(people: People, evaluation: People) -> RegionModel:
         keypoint_axes=_leading_axes(np.cov(descriptors.T), None, _KEYPOINT_LENGTH),
         chance=np.zeros(len(PLACES), np.float32),
     )
-    return _weighed(replace(unweighted, common_axes=_learn_common_axes(unweighted, maps)), evaluation)
+    return _weighed(replace(unweighted, common_axes=_learn_common_axes(unweighted, people)), evaluation)
 
 
 def learn_regions(points: Points) -> Points:
@@ -74,16 +74,20 @@ def _weighed(model: RegionModel, evaluation: People) -> RegionModel:
     return replace(model, weights=learn_weights(alike @ membership, owners), chance=chance)
 
 
-def _learn_common_axes(model: RegionModel, maps: list[list[Floats]]) -> Floats:
+def _learn_common_axes(model: RegionModel, people: People) -> Floats:
     """The principal components of whole faces' descriptors."""
-    wholes = np.array([model.personal_descriptors(cells).ravel() for person in maps for cells in person])
+    wholes = np.array(
+        [model.personal_descriptors(_cells(face)).ravel() for photos in people for face in photos]
+    )
     axes: Floats = randomized_svd(wholes, _COMMON_AXES, random_state=0)[2]
     return axes
 
 
-def _learn_places(maps: list[list[Floats]]) -> tuple[Floats, Floats]:
-    """Each place's mean descriptor and discriminant axes, from each person's cell maps."""
-    described = [np.array([describe_places(cells, NO_SHIFT)[0][:, 0] for cells in person]) for person in maps]
+def _learn_places(people: People) -> tuple[Floats, Floats]:
+    """Each place's mean descriptor and discriminant axes."""
+    described = [
+        np.array([describe_places(_cells(face), NO_SHIFT)[0][:, 0] for face in photos]) for photos in people
+    ]
     everybody = np.concatenate(described)
     within = np.concatenate([photos - photos.mean(0) for photos in described])
     axes = [_discriminant_axes(everybody[:, place], within[:, place]) for place in range(len(PLACES))]

@@ -18,7 +18,7 @@ def face_mask(face: Face) -> Mask:
 
 def equalised(face: Face) -> Picture:
     """As published: the histogram is equalised inside the oval, and the rest is flat."""
-    grey, mask = _grey(face), face_mask(face)
+    grey, mask = as_grey(face.image), face_mask(face)
     ranks = np.bincount(grey[mask], minlength=256).cumsum()
     return np.where(mask, 255 * ranks[grey] // max(ranks[-1], 1), 128).astype(np.uint8)
 
@@ -28,7 +28,7 @@ def log_brightness(face: Face) -> Floats:
 
     The mean over the face is 0, and hidden pixels take the mean of what is visible near them.
     """
-    grey, mask = _grey(face).astype(np.float32), face_mask(face)
+    grey, mask = as_grey(face.image).astype(np.float32), face_mask(face)
     if not mask.any():
         return np.zeros_like(grey)
     logarithm = np.log(grey + (_BLACK_LEVEL * grey[mask].mean() + 1))
@@ -51,5 +51,5 @@ def _filled(values: Floats, visible: Mask) -> Floats:
     return np.where(visible, values, nearby)
 
 
-def _grey(face: Face) -> Picture:
-    return face.image if face.image.ndim == 2 else np.asarray(cv2.cvtColor(face.image, cv2.COLOR_BGR2GRAY))
+def as_grey(picture: Picture) -> Picture:
+    return picture if picture.ndim == 2 else np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))

@@ -35,7 +35,7 @@ _CELLS = _square((np.arange(4) - 1.5) * _CELL)
 
 
 def cell_map(brightness: Floats, visible: Mask) -> Floats:
-    """(MAP_SIZE, MAP_SIZE, ORIENTATIONS + 1): gradients by orientation, then how much of the cell was seen."""
+    """(MAP_SIZE, MAP_SIZE, ORIENTATIONS + 1): gradients by orientation, then the share that was seen."""
     smooth = cv2.GaussianBlur(brightness, (0, 0), _SMOOTHING)
     strength, angle = cv2.cartToPolar(
         cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1)
@@ -67,7 +67,7 @@ def _by_orientation(strength: Floats, angle: Floats) -> Floats:
 
 
 def describe_places(cells: Floats, shifts: Points) -> tuple[Floats, Floats]:
-    """Descriptors (places, shifts, 16, ORIENTATIONS), and how much of each cell was seen (places, shifts, 16)."""
+    """Descriptors (places, shifts, 16, ORIENTATIONS), and each cell's seen share (places, shifts, 16)."""
     seen = cells[..., -1:]
     rooted = np.concatenate([np.sqrt(cells[..., :-1] / np.maximum(seen, 0.3)), np.minimum(seen, 1)], -1)
     rooted = np.pad(rooted, ((_MARGIN, _MARGIN), (_MARGIN, _MARGIN), (0, 0)))

@@ -58,16 +58,18 @@ def cosines(gallery: PaddedFeatures, descriptors: Floats) -> Floats:
     return flat.reshape(*gallery.present.shape, len(descriptors))
 
 
-def best_in_regions(alike: Floats, gallery_regions: Indices, probe_regions: Indices, regions: int) -> Floats:
+def best_in_regions(gallery: PaddedFeatures, probe: Features, centres: Points) -> Floats:
     """The maximum in equation 4: (faces, regions), the largest cosine of any pair inside each region."""
-    best = (alike * (gallery_regions[..., None] == probe_regions)).max(-1, initial=0)
-    by_region: Floats = (best[..., None] * (gallery_regions[..., None] == np.arange(regions))).max(1)
+    regions = region_of(gallery.points, centres)[..., None]
+    same_region = regions == region_of(probe.points, centres)
+    best = (cosines(gallery, probe.descriptors) * same_region).max(-1, keepdims=True, initial=0)
+    by_region: Floats = (best * (regions == np.arange(len(centres)))).max(1)
     return by_region
 
 
-def local_similarity(by_region: Floats, weights: Floats) -> Floats:
+def local_similarity(gallery: PaddedFeatures, probe: Features, centres: Points, weights: Floats) -> Floats:
     """Equation 4."""
-    return by_region @ weights / len(weights)
+    return best_in_regions(gallery, probe, centres) @ weights / len(weights)
 
 
 def ratio_test(alike: Floats) -> tuple[Indices, Flags]:
@@ -91,7 +93,5 @@ def global_similarity(matched: Flags, counted: Flags) -> Floats:
 
 def similarity(gallery: PaddedFeatures, probe: Features, centres: Points, weights: Floats) -> Floats:
     """Equation 7: (faces,), local times global."""
-    alike = cosines(gallery, probe.descriptors)
-    regions = region_of(gallery.points, centres), region_of(probe.points, centres)
-    local = local_similarity(best_in_regions(alike, *regions, len(centres)), weights)
-    return local * global_similarity(ratio_test(alike)[1], gallery.present)
+    _, matched = ratio_test(cosines(gallery, probe.descriptors))
+    return local_similarity(gallery, probe, centres, weights) * global_similarity(matched, gallery.present)

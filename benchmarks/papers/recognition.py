@@ -1,0 +1,128 @@
+"""The recognition paper's comparison: a fixed grid, K-means regions as published, and Portico's describer."""
+
+import time
+from dataclasses import replace
+from statistics import median
+
+import numpy as np
+
+from benchmarks.papers.tables import percent, print_table
+from portico import samples
+from portico.packing import pack
+from portico.vision.face import cut_face
+from portico.vision.finder import Finder
+from portico.vision.regions import published
+from portico.vision.regions.describer import RegionDescriber
+from portico.vision.regions.learning import learn_regions, learn_weights
+from tests.support.reference_faces import between_eyes, faces_in, walks_in
+
+GRID = np.array([complex(x, y) for x in (28, 56, 84) for y in (25, 60, 95)])  # the centres of 3 by 3 windows
+CUTS = ("side", "upper", "lower")
+
+
+def gallery_of(faces):
+    features = [published.person_specific_features(face) for face in faces]
+    return published.padded([some.points for some in features], [some.descriptors for some in features])
+
+
+def learn_as_published():
+    """The regions come from training faces, and their weights from the sample people."""
+    faces = [face for _, face in faces_in("training/wild", every=4)]
+    centres = learn_regions(
+        np.concatenate([published.person_specific_features(face).points for face in faces])
+    )
+    finder = Finder.sift()
+    people = [[cut_face(photo, finder.fill(photo)) for photo in photos[:6]] for photos in samples.photos()]
+    gallery = gallery_of(faces[0] for faces in people)
+    probes = [published.person_specific_features(face) for faces in people for face in faces[1:]]
+    by_region = np.array([published.best_in_regions(gallery, probe, centres) for probe in probes])
+    return centres, learn_weights(by_region, np.repeat(np.arange(len(people)), 5))
+
+
+def score_as_published(enrolled, passages, centres, weights):
+    """A passage's score is the mean of its faces' scores."""
+    gallery = gallery_of(enrolled)
+    probes = [[published.person_specific_features(face) for face in faces] for faces in passages]
+    methods = {
+        "Fixed grid": lambda probe: published.best_in_regions(gallery, probe, GRID).mean(1),
+        "K-means regions, local only": lambda probe: published.local_similarity(
+            gallery, probe, centres, weights
+        ),
+        "K-means regions, as published": lambda probe: published.similarity(gallery, probe, centres, weights),
+    }
+    return {
+        name: [np.mean(list(map(score, faces)), 0) for faces in probes] for name, score in methods.items()
+    }
+
+
+def score_as_portico(enrolled, passages):
+    """Each row adds one idea to the row before."""
+    whole = RegionDescriber()
+    plain = RegionDescriber(replace(whole.model, common_axes=whole.model.common_axes[:0]))
+    evidence = [whole.describe(faces) for faces in passages]
+    without_keypoints = [
+        piece | {key: piece[key][:0] for key in ("points", "descriptors")} for piece in evidence
+    ]
+    scores = {}
+    for name, describer, pieces in [
+        ("Fixed places", plain, without_keypoints),
+        ("+ common patterns removed", whole, without_keypoints),
+        ("+ detected keypoints (Portico)", whole, evidence),
+    ]:
+        index = describer.new_index()
+        index.add([describer.template(face) for face in enrolled])
+        scores[name] = [index.scores([piece]) for piece in pieces]
+    return scores
+
+
+def trials():
+    """(title, gallery, probes); a probe is a person and the faces of one passage."""
+    galleries = {name: faces_in(f"{name}/gallery") for name in ("studio", "light", "wild")}
+    for name, gallery in galleries.items():
+        yield name, gallery, [(person, [face]) for person, face in faces_in(f"{name}/probes")]
+    for cut in CUTS:
+        passages = [
+            (walk.person, [cut_face(walk.frames[at], between_eyes(walk.eyes[at])) for at in (5, 10, 15)])
+            for walk in walks_in(f"studio/{cut}")
+        ]
+        yield f"studio/{cut}", galleries["studio"], passages
+
+
+def cpu_ms(job):
+    times = []
+    for _ in range(15):
+        started = time.process_time()
+        job()
+        times.append(time.process_time() - started)
+    return f"{1000 * median(times):.1f} ms"
+
+
+def report_costs():
+    describer = RegionDescriber()
+    faces = [face for _, face in faces_in("wild/strangers", every=10)]
+    templates = [describer.template(face) for face in faces]
+    index = describer.new_index()
+    index.add((templates * 11)[:1000])
+    evidence = [describer.describe([face]) for face in faces[:8]]
+    rows = [
+        ("Describe a face", cpu_ms(lambda: describer.describe(faces[:1]))),
+        ("Match a photo against 1,000 people", cpu_ms(lambda: index.scores(evidence[:1]))),
+        ("Match a passage of 8 updates against 1,000 people", cpu_ms(lambda: index.scores(evidence))),
+        ("A template", f"{max(len(pack(template)) for template in templates) / 1000:.1f} KB"),
+    ]
+    print_table("Costs", ["What", "CPU or size"], rows)
+
+
+def report():
+    regions, titles, rows = learn_as_published(), [], {}
+    for title, gallery, probes in trials():
+        names, enrolled = zip(*gallery, strict=True)
+        truth, passages = zip(*(probe for probe in probes if probe[0] in names), strict=True)
+        titles.append(f"{title} ({len(truth)})")
+        for method, scores in (
+            score_as_published(enrolled, passages, *regions) | score_as_portico(enrolled, passages)
+        ).items():
+            first = np.array(names)[np.argmax(scores, axis=1)] == truth
+            rows.setdefault(method, [method]).append(percent(first.sum(), len(first)))
+    print_table("The right person first", ["Method", *titles], rows.values())
+    report_costs()

@@ -1,0 +1,86 @@
+"""`portico train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from portico import samples
+from portico.cli import output
+from portico.enrolment.folders import people_in
+from portico.enrolment.photos import decode_photo, read_photo
+from portico.enrolment.portrait import main_face, make_portrait
+from portico.errors import InputError, SettingsError
+from portico.vision.anchors.learning import learn_face_model
+from portico.vision.face import Location, Picture, cut_face
+from portico.vision.finder import Finder
+from portico.vision.regions.learning import learn_region_model
+from portico.vision.regions.normalising import as_grey
+
+Person = list[tuple[Picture, Location]]
+
+_ENOUGH_REPEATS = 180  # photos beyond each person's first; as many as half of the samples have
+
+
+def train(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FOLDER]...", help="Whole faces, laid out as for `enroll`."),
+    ] = None,
+    into: Annotated[
+        Path | None, typer.Option("--output", help="Write the two models into this folder.")
+    ] = None,
+    install: Annotated[bool, typer.Option("--install", help="Replace the models that Portico uses.")] = False,
+) -> None:
+    """Learn the sift engine's anchors and regions from whole faces and the sample people."""
+    if install == bool(into):
+        raise SettingsError("give either --output FOLDER or --install")
+    finder = Finder.sift()
+    listed = [photos for folder in folders or [] for photos in people_in(folder).values()]
+    people = [
+        person for photos in output.progress(listed, "Finding faces") if (person := _found(photos, finder))
+    ]
+    if folders and not people:
+        raise InputError(f"no face was found in {folders[0]}")
+    sample_people = [[(photo, finder.fill(photo)) for photo in photos] for photos in samples.photos()]
+    learning, weighing = (
+        [[cut_face(*face) for face in person] for person in part] for part in _split(people, sample_people)
+    )
+    output.say("Learning the anchors and the regions")
+    models = (
+        learn_face_model(face for person in people + sample_people for face in person),
+        learn_region_model(learning, weighing),
+    )
+    for model in models:
+        file = into / model.FILE.name if into else model.FILE
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            model.save(file)
+        except OSError as error:
+            raise InputError(f"{file} cannot be written: {error.strerror}") from error
+        output.emit({"file": str(file), "bytes": file.stat().st_size}, f"Wrote {file}")
+
+
+def _found(files: list[Path], finder: Finder) -> Person:
+    """Only the head is kept, so that large photos do not fill the memory."""
+    person = []
+    for file in files:
+        try:
+            photo = read_photo(file)
+            portrait, landmarks = make_portrait(photo, main_face(photo, finder))
+        except InputError as error:
+            output.say(f"Left out: {file} {error}")
+        else:
+            person.append((as_grey(decode_photo(portrait)), Location(landmarks)))
+    return person
+
+
+def _split(people: list[Person], sample_people: list[Person]) -> tuple[list[Person], list[Person]]:
+    """Whom the regions are learned from, and the other people on whom they are weighed.
+
+    The samples also set the scale of strangers' scores, so they are best kept out of the learning.
+    """
+    if sum(len(person) - 1 for person in people) >= _ENOUGH_REPEATS:
+        return people, sample_people
+    output.say("Few people have several photos, so half of the sample people join them")
+    return people + sample_people[::2], sample_people[1::2]
