@@ -136,6 +136,16 @@ def test_motion_outside_the_zone_is_ignored():
     assert [frame.index for frame in sent] == [2]
 
 
+def test_a_narrow_zone_or_a_far_walker_is_not_taken_for_a_clock():
+    strip = ((0, 0.1), (1, 0.1), (1, 0.14), (0, 0.14))
+    pacing = [with_face(room(), 100 + 10 * (step % 2), 0) for step in range(20)]
+    assert len(moving(capture(pacing, zone=strip))) == 19
+    far = [room() for _ in range(20)]
+    for step, picture in enumerate(far):
+        picture[100:115, 100 + 10 * (step % 2) :][:, :10] = 250
+    assert len(moving(capture(far))) == 19
+
+
 def test_a_newly_drawn_zone_takes_effect_and_travels_with_the_frames():
     stage, right = stage_for(), ((0.7, 0), (1, 0), (1, 1), (0.7, 1))
     stage.process(raw(0, room()))

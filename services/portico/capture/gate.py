@@ -15,11 +15,12 @@ _LEAST_CHANGE = 4  # grey levels; coding moves a still cell by up to 3
 _LEAST_CONTRAST = 0.06  # of a cell's own level, on top: glare and soft shadows grow with brightness
 _NOISE_MULTIPLE = 6  # times the median change of a still cell, which is four standard deviations
 _MOST_NOISE = 4  # so that a shaking or filled picture cannot blind the gate
-_LEAST_CELLS = 3
-_TONES = 32
+_LEAST_CELLS = 3  # the smallest face covers at least this many
+_TONES = 32  # bands of about a hundred cells: enough for a median that a walker does not move
 _DRIFT = 0.1  # the share of a still frame that is blended in, so that slow light never adds up
 _MOST_BOXES = 4
 _OVERLAY_CELLS = 4  # a clock's digits are at most this tall
+_OVERLAY_MARGIN = 0.25  # and lie within this share of the top or bottom
 _RESTLESS = 2.5  # changes within about _MEMORY seconds that mark a cell as an overlay's
 _MEMORY = 120
 _LONGEST_STAY = 900  # seconds after which what came and kept still is part of the room
@@ -54,7 +55,8 @@ class Gate:
 
     def occupied(self, at: float) -> bool:
         """Whether something came and has not left."""
-        differs = self._beyond_noise(self._difference(self.last, self.room)) & (self.restless < _RESTLESS)
+        differs = self._beyond_noise(self._difference(self.last, self.room)) & self.watched
+        differs &= self.restless < _RESTLESS
         if np.count_nonzero(differs) > _OVERLAY_CELLS**2 and at - self.changed_at < _LONGEST_STAY:
             return True
         self.room = self.last.copy()
@@ -70,7 +72,7 @@ class Gate:
 
     def _beyond_noise(self, difference: Levels) -> Mask:
         least = max(_LEAST_CHANGE, _NOISE_MULTIPLE * self.noise)
-        return (difference > least + _LEAST_CONTRAST * self.last) & self.watched
+        return difference > least + _LEAST_CONTRAST * self.last
 
     def _boxes(self, moved: Mask, at: float) -> list[Box]:
         self.restless *= np.float32(np.exp((self.aged_at - at) / _MEMORY))
@@ -79,13 +81,12 @@ class Gate:
         boxes = []
         for outline in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             x, y, width, height = cv2.boundingRect(outline)
-            cells, restless = (
-                moved[y : y + height, x : x + width],
-                self.restless[y : y + height, x : x + width],
-            )
-            if height <= _OVERLAY_CELLS + 2:
-                cells = cells & (restless < _RESTLESS)
-                restless += 1
+            patch = np.s_[y : y + height, x : x + width]
+            cells = moved[patch] & self.watched[patch]
+            in_margin = min(y + height, len(moved) - y) <= _OVERLAY_MARGIN * len(moved)
+            if in_margin and height <= _OVERLAY_CELLS + 2:
+                cells &= self.restless[patch] < _RESTLESS
+                self.restless[patch] += 1
             if np.count_nonzero(cells) >= _LEAST_CELLS:
                 boxes.append(Box(x, y, width, height))
         boxes.sort(key=lambda box: -box.area)

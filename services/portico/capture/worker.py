@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace as replace_raw
 from threading import Event
 
@@ -63,7 +63,10 @@ def capture(
         return True
 
     with connect(settings) as bus, ThreadPoolExecutor(len(sources)) as threads:
-        return all(list(threads.map(run, sources)))
+        runs = [threads.submit(run, source) for source in sources]
+        while wait(runs, timeout=0.5).not_done:
+            pass  # a wait with no time-out would sleep through a signal that another thread received
+        return all(done.result() for done in runs)
 
 
 class _Reader:
@@ -87,7 +90,7 @@ class _Reader:
 
     def follow_camera(self) -> None:
         _UP.labels(self.source.name).set(0)
-        wait = _FIRST_RETRY
+        pause = _FIRST_RETRY
         while not self.stop.is_set():
             stage, began = self._new_stage(), time.time()
             reason = self._connect_once(stage)
@@ -95,9 +98,9 @@ class _Reader:
                 self.feed.send(stage.end(time.time(), reason))
             if not self.stop.is_set():
                 self._report_down(reason)
-            wait = _FIRST_RETRY if stage.at - began > _LAST_RETRY else wait
-            self.stop.wait(wait)
-            wait = min(2 * wait, _LAST_RETRY)
+            pause = _FIRST_RETRY if stage.at - began > _LAST_RETRY else pause
+            self.stop.wait(pause)
+            pause = min(2 * pause, _LAST_RETRY)
 
     def _connect_once(self, stage: CaptureStage) -> str:
         """Why the connection ended."""
