@@ -2,14 +2,11 @@
 
 from portico.cli import output
 from portico.engines import load_engine
-from portico.enrolment.gallery import LiveGallery
-from portico.enrolment.portrait import face_of
+from portico.enrolment.gallery import LiveGallery, stored_face
 from portico.errors import InputError
 from portico.packing import pack
 from portico.settings import load_settings
 from portico.store import Store, open_store
-from portico.vision.engine import Engine
-from portico.vision.face import Face
 from portico.vision.naming.review import Review
 
 _FEWEST = 3  # so that whoever is left out still has a gallery to be compared with
@@ -33,7 +30,9 @@ def calibrate() -> None:
         person_ids = sorted(each.person_id for each in store.gallery.members() if each.person_id in gallery)
         review = Review(gallery)
         for person_id in output.progress(person_ids[:_MOST], "Calibrating"):
-            review.leave_out(person_id, _faces(store, engine, person_id))
+            faces = {photo.id: stored_face(store, photo.id, engine) for photo in store.photos.of(person_id)}
+            if faces:  # unless they were erased meanwhile
+                review.leave_out(person_id, faces)
         store.gallery.put_calibration(engine.describer.model_hash, pack(review.calibration()))
         _show_look_alikes(review, store)
         _show_weak_photos(review, store)
@@ -41,13 +40,6 @@ def calibrate() -> None:
         {"type": "calibration", "people": review.people, "enrolled": len(gallery)},
         f"Calibrated on {review.people} of {len(gallery)} enrolled people.",
     )
-
-
-def _faces(store: Store, engine: Engine, person_id: str) -> dict[str, Face]:
-    return {
-        photo.id: face_of(store.photos.data(photo.id), photo.landmarks, engine.finder)
-        for photo in store.photos.of(person_id)
-    }
 
 
 def _show_look_alikes(review: Review, store: Store) -> None:

@@ -96,7 +96,7 @@ def _draw(trials: Sequence[Trial], file: Path) -> None:
     figure = Figure(figsize=(6.4, 4.4), layout="constrained")
     axes = figure.subplots()
     false_names, misses = trade_off(trials, np.linspace(-8, 8, 1601))
-    axes.plot(100 * false_names, 100 * misses, label="as the threshold moves")
+    axes.plot(100 * false_names, 100 * misses, linewidth=2.5, clip_on=False, label="as the threshold moves")
     false_names, misses = trade_off(trials, np.zeros(1))
     axes.plot(100 * false_names, 100 * misses, "o", clip_on=False, label="present settings")
     axes.set_xscale("symlog", linthresh=0.1, linscale=0.5)
@@ -104,6 +104,7 @@ def _draw(trials: Sequence[Trial], file: Path) -> None:
     axes.set(
         xlabel="Strangers named (%)", ylabel="Enrolled people not named (%)", xlim=(0, 100), ylim=(0, 100)
     )
+    axes.spines[:].set_position(("outward", 8))
     axes.grid(alpha=0.3)
     axes.legend()
     try:

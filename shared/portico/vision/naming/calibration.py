@@ -12,6 +12,8 @@ from portico.vision.parts import Part
 # Beside a passage's own scores against the gallery, the calibration counts as this many people.
 # A mean is learned from fewer people than a spread, and differs more from site to site.
 _MEAN_WEIGHT, _SPREAD_WEIGHT = 10, 100
+# Forty people fix a skew only to about 0.05, and faces always fall into groups of a kind.
+_LEAST_SKEW = 0.12
 _OUTLYING = 5  # spreads; further out is the same person enrolled twice, who must not bend the scale
 
 
@@ -51,9 +53,13 @@ class Scale:
         return (raw - self.mean) / self.spread
 
     def rare(self, chance: float) -> float:
-        """The standardised score that two different people pass by this chance (Cornish and Fisher)."""
+        """The standardised score that two different people pass by this chance.
+
+        Cornish and Fisher's expansion, with half their term for the skew: scores are bounded, which shortens
+        the tail. The half is fitted on training/wild.
+        """
         normal = -NormalDist().inv_cdf(chance)
-        return normal + max(self.skew, 0) * (normal**2 - 1) / 12
+        return normal + max(self.skew, _LEAST_SKEW) * (normal**2 - 1) / 12
 
 
 @dataclass(frozen=True, slots=True)

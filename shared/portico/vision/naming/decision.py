@@ -16,6 +16,7 @@ _EARLY_SHARE = 0.2  # of the false-name rate is spent on names given before the 
 # Added to the threshold for a face of no quality, and for one that is all hidden; in proportion between.
 _QUALITY_COST, _HIDDEN_COST = 0.5, 1.0
 _HALF = 0.45
+_MOST_CAUTION, _FEW_PEOPLE = 0.6, 100
 _MARGIN = 0.5
 _RIVAL_MARGIN = 1.5  # where the runner-up passes the threshold too: about the spread of one person's scores
 _SURE = 0.5  # so far above the threshold, more faces are not worth their cost
@@ -54,6 +55,14 @@ def threshold_for(chance: float, scale: Scale, evidence: Sequence[Evidence], fin
         1 - best.visible / _HALF, 0
     )
     return scale.rare(chance * share) + doubt
+
+
+def caution(room: float, people: int) -> float:
+    """Few people say little of how alike a site's faces can be, so more proof is asked where it is cheap.
+
+    `room` is how far the right person usually scores above the threshold.
+    """
+    return min(max(room / 4, 0), _MOST_CAUTION) * _FEW_PEOPLE / (_FEW_PEOPLE + people)
 
 
 def judge(

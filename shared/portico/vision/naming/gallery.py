@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from portico.vision.describer import Arrays, Describer
 from portico.vision.geometry import Floats
 from portico.vision.naming.calibration import Calibration, Scale
-from portico.vision.naming.decision import Candidate, Decision, judge, threshold_for
+from portico.vision.naming.decision import Candidate, Decision, caution, judge, threshold_for
 from portico.vision.naming.evidence import Evidence, clearest
 from portico.vision.naming.samples import Samples
 
@@ -82,8 +82,10 @@ class Gallery:
         if not self:
             return Decision(None, "nobody_enrolled", settled=True)
         raw = self.raw_scores(evidence)
-        scale = self._scale(raw, clearest(evidence))
+        best = clearest(evidence)
+        scale = self._scale(raw, best)
         threshold = threshold_for(self.false_name_rate / len(raw), scale, evidence, final)
+        threshold += caution(self.samples.own_scores[best.part] - threshold, len(self))
         ranking = [self._candidate(place, raw, scale) for place in self._best_places(raw)]
         earlier = None
         if identified is not None and identified in self:

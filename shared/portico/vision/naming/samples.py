@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from portico import samples
-from portico.vision.describer import Describer, Strangers
+from portico.vision.describer import Arrays, Describer, Strangers
 from portico.vision.engine import Engine
 from portico.vision.geometry import Floats
 from portico.vision.naming.calibration import Calibration, Scale
@@ -18,6 +18,7 @@ _SHOTS = [0, 3, 6]  # one to enrol, and the others to walk in; neighbouring phot
 class Samples:
     strangers: Strangers
     calibration: Calibration
+    own_scores: dict[Part, float]  # what nine in ten of them score, at least, under their own name
 
 
 def describe_samples(engine: Engine) -> Samples:
@@ -31,20 +32,24 @@ def describe_samples(engine: Engine) -> Samples:
         templates=[describer.template(faces[0]) for faces in people],
         descriptions={part: [describer.describe([cut_to(face, part)]) for face in walkers] for part in PARTS},
     )
-    scores = _scores_when_left_out(describer, strangers)
-    return Samples(strangers, Calibration({part: Scale.of(np.concatenate(scores[part])) for part in PARTS}))
+    scales, own_scores = {}, {}
+    for part, descriptions in strangers.descriptions.items():
+        others, own = _leave_each_out(describer, strangers, descriptions)
+        scales[part] = Scale.of(others)
+        own_scores[part] = scales[part].standardised(float(np.quantile(own, 0.1)))
+    return Samples(strangers, Calibration(scales), own_scores)
 
 
-def _scores_when_left_out(describer: Describer, strangers: Strangers) -> dict[Part, list[Floats]]:
+def _leave_each_out(describer: Describer, strangers: Strangers, walks: list[Arrays]) -> tuple[Floats, Floats]:
+    """Raw scores against the others while left out, and against themselves once back."""
     index = describer.new_index(strangers)
     index.add(strangers.templates)
-    walks = len(_SHOTS) - 1
-    scores: dict[Part, list[Floats]] = {part: [] for part in PARTS}
+    each = len(_SHOTS) - 1
+    others, own = [], []
     for person, template in enumerate(strangers.templates):
+        theirs = walks[person * each : (person + 1) * each]
         index.remove([0])  # the first in the queue, who rejoins it at the end
-        for part, descriptions in strangers.descriptions.items():
-            scores[part] += [
-                index.scores([own]) for own in descriptions[person * walks : (person + 1) * walks]
-            ]
+        others += [index.scores([walk]) for walk in theirs]
         index.add([template])
-    return scores
+        own += [index.scores([walk])[-1] for walk in theirs]
+    return np.concatenate(others), np.array(own)
