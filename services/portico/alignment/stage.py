@@ -1,5 +1,6 @@
 """The alignment stage of one camera: frames in, track messages out."""
 
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,7 +21,7 @@ from portico.packing import pack, unpack
 from portico.vision.engine import Engine
 from portico.vision.geometry import Box
 from portico.vision.tracking.joint import Sight
-from portico.vision.tracking.shot import Shot
+from portico.vision.tracking.shot import Planes, Shot
 from portico.vision.tracking.track import Heading, Report
 from portico.vision.tracking.tracker import Rules, Tracker, TrackerState
 
@@ -63,6 +64,11 @@ class AlignmentStage:
         return {track.id: track.last.location.box.scaled(state.reduction) for track in state.tracks.values()}
 
     @property
+    def alignments(self) -> Counter[str]:
+        """How many frames of tracks were `aligned` and how many `failed`, since the caller last cleared it."""
+        return self._tracker.alignments
+
+    @property
     def tracks_in_view(self) -> set[str]:
         """The open tracks that are not lost from view."""
         return {track.id for track in self._tracker.state.tracks.values() if track.closes_at is None}
@@ -84,10 +90,7 @@ class AlignmentStage:
         )
         self._tracker.state.seed = f"{frame.camera}/{frame.opening}"
         self._tracker.rules = _rules(frame.watch)
-        shot = Shot(
-            frame.index, frame.at, frame.luma, frame.changed, frame.chroma, frame.full_range, frame.reduction
-        )
-        return self._tracker.update(shot, settled)
+        return self._tracker.update(shot_of(frame), settled)
 
     def _messages(self, reports: list[Report], cause: FromCapture) -> list[FromAlignment]:
         return [self._message(report, cause) for report in reports]
@@ -109,6 +112,11 @@ class AlignmentStage:
             face_width=track.widest * reduction,
             sightings=tuple(_sighting(sight, reduction) for sight in track.sights) if watch.detail else None,
         )
+
+
+def shot_of(frame: Frame) -> Shot:
+    planes = Planes(frame.luma, frame.chroma, frame.full_range)
+    return Shot(frame.index, frame.at, planes, frame.changed, frame.reduction)
 
 
 def _header(message: FromCapture) -> dict[str, Any]:

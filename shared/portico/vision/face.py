@@ -59,6 +59,10 @@ class Location:
         return abs(other.centre - self.centre) < 0.9 * self.unit and other.unit < 2 * self.unit
 
 
+def as_grey(picture: Picture) -> Picture:
+    return picture if picture.ndim == 2 else cast(Picture, cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
+
+
 def shrink(picture: Picture, scale: float) -> tuple[Picture, Similarity]:
     """A smaller picture without aliasing, and the transform into it."""
     height, width = picture.shape[:2]

@@ -6,7 +6,7 @@ from typing import Protocol, Self, cast
 
 import cv2
 
-from portico.vision.face import LANDMARKS, Face, Location, Picture, shrink
+from portico.vision.face import LANDMARKS, Face, Location, Picture, as_grey, shrink
 from portico.vision.finding.edges import EdgeBuffer, propose_cut_faces
 from portico.vision.finding.landmarks import LandmarkNetwork, Reading, distinct
 from portico.vision.finding.quality import judged_face
@@ -44,7 +44,7 @@ class Finder:
 
     def locate(self, photo: Picture) -> list[Location]:
         """The faces in a photo of any size. Beside a large face, tiny ones may go unseen."""
-        grey = _grey(photo)
+        grey = as_grey(photo)
         for side in _PHOTO_SIDES:
             proposals = self._detect(grey, Box(0, 0, *grey.shape[::-1]), side / max(grey.shape))
             if found := distinct(self.confirm(grey, proposals)):
@@ -57,11 +57,11 @@ class Finder:
 
     def fill(self, photo: Picture) -> Location:
         """The face in a photo that is known to be filled by one."""
-        return self._filling(_grey(photo)).location
+        return self._filling(as_grey(photo)).location
 
     def face(self, photo: Picture, location: Location) -> Face:
         """Cut out a located face, with its quality and without what covers it."""
-        reading = self.network.read(_grey(photo), [location])[0]
+        reading = self.network.read(as_grey(photo), [location])[0]
         return judged_face(photo, location, reading.error, reading.covered)
 
     def search(
@@ -109,7 +109,3 @@ class Finder:
             for span in (70, 100)
         ]
         return max(self.network.settle(grey, guesses, at_least=3), key=lambda reading: reading.is_face)
-
-
-def _grey(photo: Picture) -> Picture:
-    return photo if photo.ndim == 2 else cast(Picture, cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY))

@@ -1,8 +1,13 @@
 """ONNX Runtime sessions that use one thread and never spin."""
 
-import onnxruntime
+import os
 
 from portico.errors import ModelError, SettingsError
+
+# Unless this is set before it loads, ONNX Runtime reports its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import onnxruntime
 
 DEFAULT_PROVIDER = "CPUExecutionProvider"
 

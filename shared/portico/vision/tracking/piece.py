@@ -88,10 +88,10 @@ class Piece:
         self.kept = [kept for kept in self.kept if kept.index >= self.sights[0].index]
         return final
 
-    def consider(self, shot: Shot, reading: Reading) -> None:
+    def consider(self, shot: Shot, reading: Reading, least_wanted: float) -> None:
         """Keep this frame's pixels if its face is among the best."""
         worth = worth_of(reading)
-        if len(self.kept) < _KEPT_FACES or worth > self.kept[-1].worth:
+        if worth > (least_wanted if len(self.kept) < _KEPT_FACES else self.kept[-1].worth):
             self.kept.append(Kept(shot.index, shot.patch(reading.location), reading.covered, worth))
             self.kept = sorted(self.kept, key=lambda kept: -kept.worth)[:_KEPT_FACES]
 
@@ -104,6 +104,8 @@ class Piece:
                 in_patch = Location(kept.patch.frame_to_patch(sight.location.landmarks))
                 source_pixels = reduction / kept.patch.frame_to_patch.scale
                 faces.append(
-                    judged_face(kept.patch.picture, in_patch, sight.error, kept.covered, source_pixels)
+                    judged_face(
+                        kept.patch.planes.picture(), in_patch, sight.error, kept.covered, source_pixels
+                    )
                 )
         return faces

@@ -12,8 +12,7 @@ Heading = Literal["approaching", "leaving", "unknown"]
 
 _PAUSE = 0.5  # seconds between reports
 _EAGER_REPORTS = 3  # sent even if the face gets no better
-_CLEARLY_BETTER = 1.25
-_NEWER_IS_BETTER = 0.8  # for rejoining, since light and pose drift
+_CLEARLY_BETTER, _NEARLY_AS_GOOD = 1.25, 0.8
 _FIT_TO_SEND = 0.3  # a poorer face waits, in case the walk brings a better one
 _MAX_REPORTS = 40  # bounds the evidence of somebody who stands there for hours
 _CLEAR_GROWTH = 0.12  # of the logarithm of the face's size
@@ -46,6 +45,10 @@ class Track:
             return "unknown"
         return "approaching" if self.growth > 0 else "leaving"
 
+    @property
+    def least_wanted(self) -> float:
+        return _NEARLY_AS_GOOD * self.best_reported
+
     def wants(self, worth: float, at: float, ending: bool) -> bool:
         """Whether a face this good would add evidence now."""
         if self.updates == 0:
@@ -55,11 +58,12 @@ class Track:
             return False
         if worth > _CLEARLY_BETTER * self.best_reported:
             return True
-        as_good = worth > (1 if ending else 0.8) * self.best_reported
+        as_good = worth > (self.best_reported if ending else self.least_wanted)
         return as_good and waited >= _PAUSE * 3 ** max(self.updates + 1 - _EAGER_REPORTS, 0)
 
     def remember(self, face: Face, worth: float) -> None:
-        if worth > _NEWER_IS_BETTER * self.portrait_worth:
+        """Light and pose drift, so a newer face is preferred."""
+        if worth > _NEARLY_AS_GOOD * self.portrait_worth:
             self.portrait, self.portrait_worth, self.glance = face, worth, None
 
     def record(self, sights: list[Sight]) -> None:

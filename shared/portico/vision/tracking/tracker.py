@@ -6,6 +6,7 @@ a lost track, or starts its own, before anything is reported of it.
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 
@@ -58,6 +59,7 @@ class Tracker:
     def __init__(self, engine: Engine, state: TrackerState | None = None, rules: Rules | None = None) -> None:
         self.state = state or TrackerState()
         self.rules = rules or Rules()
+        self.alignments: Counter[str] = Counter()
         self._engine = engine
         self._appearance = Appearance(engine)
 
@@ -106,7 +108,8 @@ class Tracker:
             if found.track is None and not found.scenery:
                 found.scenery = self.state.scenery.shows(shot, match.reading.location)
             if self._in_zone(match.reading.location, shot):
-                found.consider(shot, match.reading)
+                track = self.state.tracks.get(found.track or "")
+                found.consider(shot, match.reading, track.least_wanted if track else 0)
 
     def _search(self, shot: Shot) -> list[Location]:
         due = self.rules.every_frame or shot.at - self.state.searched_at >= _SEARCH_EVERY
@@ -153,19 +156,15 @@ class Tracker:
 
     def _lost_track_of(self, piece: Piece, face: Face) -> Track | None:
         in_view = {other.track for other in self.state.pieces if other.missed_since is None}
-        reachable = [
-            track
-            for track in self.state.tracks.values()
-            if track.id not in in_view and within_reach(track.last, track.growth, piece.first)
-        ]
-        return self._appearance.likeliest(face, reachable)
+        lost = [track for track in self.state.tracks.values() if track.id not in in_view]
+        return self._appearance.likeliest(face, piece.first, lost)
 
     def _awaited(self, track: Track, at: float) -> bool:
         """A piece that began in time may yet prove to be this track's."""
         return any(
             piece.track is None
             and at - piece.first.at < _STOOD + _LINGER
-            and within_reach(track.last, track.growth, piece.first)
+            and within_reach(track, piece.first)
             for piece in self.state.pieces
         )
 
@@ -199,5 +198,8 @@ class Tracker:
             self.state.tracks[piece.track].closes_at = (piece.missed_since or 0) + wait
 
     def _record(self, piece: Piece, sights: list[Sight]) -> None:
-        if self.rules.detail and piece.track is not None:
+        if piece.track is None:
+            return
+        self.alignments.update("aligned" if sight.aligned else "failed" for sight in sights)
+        if self.rules.detail:
             self.state.tracks[piece.track].record(sights)
