@@ -118,7 +118,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.environ.setdefault(variable, "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold letters that the terminal lacks
         sys.stdout.reconfigure(errors="backslashreplace")
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime reports its use to its maker
     log_to_stderr()
     try:
         app(arguments, prog_name="portico")
