@@ -13,7 +13,7 @@ from portico.bus.cameras import publish_preview
 from portico.bus.connection import Bus
 from portico.bus.dead_letters import CRASHED, MAX_TRIES, reason_for, set_aside
 from portico.bus.feed import BACKLOG_SECONDS
-from portico.bus.frames import Entry, Ownership
+from portico.bus.frames import Entry, Ownership, read_frames
 from portico.bus.membership import Membership, Pulse
 from portico.bus.messages import End, Frame, FromCapture, TrackClosed, TrackMessage
 from portico.errors import InputError, UnavailableError
@@ -91,7 +91,7 @@ class OwnedCamera:
             self.read_up_to = entries[-1].id
 
     def advance(self, pulse: Pulse) -> None:
-        """Work on one message, passing over frames that are too late."""
+        """Work on one message. Passing over frames that are too late does not cost the camera its turn."""
         worked = False
         while self.queue and not worked:
             self._commit_if_due()
@@ -99,6 +99,8 @@ class OwnedCamera:
             self._done_up_to = self.queue.popleft().id
             self._commit_within(0 if self._replaying > 0 else _CHECKPOINT_SECONDS)
             self._replaying -= 1
+            if not (worked or self.queue) and self.lag > MAX_LAG:
+                self.receive(read_frames(self._bus, {self.name: self.read_up_to}, 0).get(self.name, []))
         self._commit_if_due()
         if self._silence > SILENCE and self._ending and self.open_tracks:
             self._silence = 0

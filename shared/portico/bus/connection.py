@@ -56,12 +56,15 @@ def connect(settings: Settings) -> Bus:
     if settings.redis is None:
         return Redis.from_pool(ConnectionPool(_PrivateConnection, home=settings.home, **_OPTIONS))
     try:
-        return Redis.from_url(settings.redis.get_secret_value(), **_OPTIONS)
-    except ValueError:
+        bus = Redis.from_url(settings.redis.get_secret_value(), **_OPTIONS)
+        pool = bus.connection_pool
+        pool.connection_class(**pool.connection_kwargs)  # an unknown option in the URL shows only here
+    except (ValueError, TypeError, RedisError):
         raise SettingsError(
             "the Redis URL must look like redis://:PASSWORD@HOST:PORT (or rediss://, or unix://PATH), "
             "with any / # ? or % in the password percent-encoded"
         ) from None
+    return bus
 
 
 @contextmanager

@@ -28,12 +28,15 @@ class Consumer(Protocol):
 
 def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
     """Beats come from the thread that works, so a worker that hangs loses its lease."""
-    absence, next_beat, joined = Absence(), 0.0, False
+    absence, next_beat, joined, first = Absence(), 0.0, False, True
     while not stop.is_set():
         try:
             if time.monotonic() >= next_beat:
                 joined = False
                 consumer.on_beat(membership.beat())
+                if first:
+                    log.info("%s is ready, with the model %s", membership.role, membership.model)
+                    first = False
                 next_beat, joined = time.monotonic() + membership.lease / 4, True
             consumer.step(min(BLOCK_SECONDS, membership.lease / 4))
         except (UnavailableError, ModelError) as error:

@@ -63,7 +63,7 @@ class Membership:
         self.model = f"{engine.name}/{engine.describer.model_hash[:16]}"
         self.name = f"{self.model} {secrets.token_hex(6)}"
         self.lease = lease
-        self._bus, self._role = bus, role
+        self._bus, self.role = bus, role
         self._epoch: bytes | None = None
         self._script = bus.register_script(_BEAT)
 
@@ -72,7 +72,7 @@ class Membership:
         """Raises ModelError, and does not join, while workers with another model are alive."""
         if self._epoch is None:
             check_redis(self._bus)
-        aligning, recognising, mine = map(keys.workers, ("alignment", "recognition", self._role))
+        aligning, recognising, mine = map(keys.workers, ("alignment", "recognition", self.role))
         reply = self._script(
             [aligning, recognising, keys.EPOCH, keys.FACES, mine],
             [self.name, self.model, int(self.lease * 1000), keys.STATE_LIFE, keys.FACES_GROUP],
@@ -96,8 +96,8 @@ class Membership:
     @reaching_redis()
     def leave_unless_last(self) -> bool:
         """Of workers that stop together, exactly one is told that it is the last, and has to finish up."""
-        return bool(self._bus.eval(_LEAVE_UNLESS_LAST, 1, keys.workers(self._role), self.name))
+        return bool(self._bus.eval(_LEAVE_UNLESS_LAST, 1, keys.workers(self.role), self.name))
 
     @reaching_redis()
     def leave(self) -> None:
-        self._bus.zrem(keys.workers(self._role), self.name)
+        self._bus.zrem(keys.workers(self.role), self.name)

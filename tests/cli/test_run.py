@@ -1,0 +1,137 @@
+import os
+from contextlib import suppress
+from urllib.request import urlopen
+
+import psutil
+import pytest
+
+from portico.bus import keys
+from portico.bus.cameras import camera_states
+from portico.bus.connection import connect, private_socket, socket_note
+from portico.cli.supervisor import processes
+from portico.errors import PorticoError
+from portico.samples.clips import Walk, frames
+from portico.settings import load_settings
+from tests.support.needs import free_port
+from tests.support.waiting import until
+
+
+def names(run):
+    return [passage["person"] for passage in run.events()]
+
+
+def whole_family(run, *commands):
+    return until(lambda: {"redis", *commands} <= (family := run.family()).keys() and family)
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def assert_nothing_is_left(family, socket):
+    until(lambda: all(is_gone(process) for group in family.values() for process in group), 15)
+    assert not socket.parent.exists()
+    assert not socket_note(load_settings().home).exists()
+
+
+def test_a_file_gives_dated_detailed_events_opens_no_port_and_leaves_nothing(
+    enrolled, start, doorway, tmp_path
+):
+    deep = tmp_path / ("deep " * 30)  # too long a place for a socket
+    deep.mkdir()
+    run = start(
+        "run", f"front={doorway.clip}", "--detail", "--start-time", "2030-01-31T09:30Z", TMPDIR=str(deep)
+    )
+    family = whole_family(run, "capture", "align", "recognize")
+    socket = until(lambda: private_socket(load_settings().home))
+    until(lambda: run.events("identified"))
+    with suppress(psutil.NoSuchProcess):
+        assert not any(process.net_connections() for group in family.values() for process in group)
+    assert run.wait() == 0
+    assert names(run) == doorway.names
+    assert "WARNING" not in run.log
+    first, early = run.events()[0], run.events("identified")[0]
+    assert (early["id"], early["camera"]) == (first["id"], "front")
+    assert "2030-01-31T09:30:00" < first["started_at"] < early["at"] < first["ended_at"]
+    assert first["candidates"][0]["person"] == doorway.names[0]
+    assert first["frames"][0].keys() == {"frame", "box", "eyes"}
+    assert_nothing_is_left(family, socket)
+
+
+def test_two_runs_in_one_new_home_each_print_their_own_passages(sift, start, doorway):
+    runs = [start("run", doorway.clip) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert [[passage["reason"] for passage in run.events()] for run in runs] == [["nobody_enrolled"] * 3] * 2
+
+
+def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
+    sift, portico, start, doorway, mjpeg_camera
+):
+    camera, port = mjpeg_camera(list(frames([Walk(0, photo=0)]))), free_port()
+    run = start("run", f"door={camera.url}", metrics=True, PORTICO_GATEWAY__LISTEN=f"127.0.0.1:{port}")
+    until(lambda: f"http://127.0.0.1:{port}/#token=" in run.log and run.events())
+    with urlopen(f"http://127.0.0.1:{port}/healthz") as reply:
+        assert reply.status == 200
+    workers = {sample.labels["worker"] for sample in run.samples("python_info")}
+    assert workers == {"run", "capture", "align-1", "recognize-1", "serve"}
+    assert camera.url not in str([process.cmdline() for process in run.family()["capture"]])
+
+    for name in ("capture", "align", "recognize", "redis"):
+        run.family()[name][0].kill()
+    until(lambda: run.metric("portico_worker_restarts_total") == 4)
+    assert portico("enroll", doorway.gallery).status == 0
+    until(lambda: doorway.names[0] in names(run))
+    with connect(load_settings()) as bus:
+        assert [state.status for state in camera_states(bus)] == ["up"]
+        until(
+            lambda: (
+                bus.exists(keys.tracking("door"))
+                and len(run.events("identified")) > sum(map(bool, names(run)))
+            )
+        )
+    family, socket = run.family(), private_socket(load_settings().home)
+    run.terminate()
+    assert run.wait(10) == 0
+    assert {event["id"] for event in run.events("identified")} <= {event["id"] for event in run.events()}
+    assert_nothing_is_left(family, socket)
+
+
+def test_nothing_is_left_even_after_sigkill(sift, start, doorway):
+    run = start("run", doorway.clip, "--realtime")
+    family = whole_family(run, "capture", "align", "recognize")
+    socket = until(lambda: private_socket(load_settings().home))
+    run.kill()
+    assert_nothing_is_left(family, socket)
+
+
+def test_a_file_whose_reader_is_killed_fails_the_run_and_is_not_read_twice(sift, start, doorway):
+    run = start("run", doorway.clip, "--realtime")
+    whole_family(run, "capture")["capture"][0].kill()
+    assert run.wait() == 1
+    assert "capture-files ended early (SIGKILL)" in run.log
+
+
+@pytest.mark.parametrize(
+    ("words", "variables", "status", "cause"),
+    [
+        (["missing.mp4"], {}, 1, "missing.mp4"),
+        (["CLIP", "--engine", "neural"], {}, 1, "--engine sift"),
+        (["CLIP", "--redis", "unix:///no-such-folder/redis"], {}, 1, "Redis is unavailable"),
+        (["CLIP", "--metrics", "9464"], {}, 2, "HOST:PORT"),
+        (["CLIP"], {"PATH": os.devnull}, 2, "redis-server"),
+    ],
+)
+def test_what_cannot_work_stops_it_with_one_line(sift, start, doorway, words, variables, status, cause):
+    run = start("run", *(doorway.clip if word == "CLIP" else word for word in words), **variables)
+    assert run.wait() == status
+    assert len(run.log.splitlines()) == 1
+    assert cause in run.log
+
+
+def test_a_worker_that_keeps_crashing_uses_up_its_budget(monkeypatch):
+    monkeypatch.setattr(processes, "RESTART_BUDGET", 2)
+    crasher = processes.Process("crasher", ["sh", "-c", "exit 70"], {})
+    with pytest.raises(PorticoError, match=r"crasher crashed 3 times in a row \(exit status 70\)"):
+        until(crasher.keep_running)

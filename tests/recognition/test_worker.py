@@ -1,0 +1,168 @@
+"""Workers that are stepped by hand, so that each test chooses who does what, and when."""
+
+import pytest
+
+from portico.bus import faces, keys
+from portico.bus.membership import Membership
+from portico.engines import load_engine
+from portico.enrolment.gallery import LiveGallery
+from portico.errors import ModelError
+from portico.packing import pack
+from portico.recognition.worker import RecognitionWorker
+from portico.settings import load_settings
+from portico.store import open_store
+from tests.support.bus import dead_letters, rise_of
+from tests.support.waiting import until
+from tests.support.workers import stored_passages
+
+
+class Stepped:
+    def __init__(self, bus, store, lease):
+        settings = load_settings()
+        engine = load_engine(settings)
+        self.membership = Membership(bus, "recognition", engine, lease)
+        self.worker = RecognitionWorker(bus, LiveGallery(store, engine, settings), self.membership)
+        self.worker.on_beat(self.membership.beat())
+
+    def work(self):
+        self.worker.on_beat(self.membership.beat())
+        for _ in range(20):
+            self.worker.step(0)
+
+
+@pytest.fixture
+def new_worker(bus, store, enrolled):
+    return lambda lease=60, store=store: Stepped(bus, store, lease)
+
+
+def send(bus, messages):
+    for message in messages:
+        bus.xadd(keys.FACES, {"message": pack(message)})
+
+
+def told(store):
+    events = [event.data for event in store.events.after(None) if event.type in ("identified", "passage")]
+    return [(event["type"], event["person"]) for event in events]
+
+
+def named_once(name):
+    return [("identified", name), ("passage", name)]
+
+
+def test_a_passage_is_stored_and_published_and_its_evidence_dropped(bus, store, new_worker, doorway):
+    worker = new_worker()
+    send(bus, [*doorway.tracks[0], *doorway.tracks[1]])
+    until(lambda: worker.work() or not bus.xlen(keys.FACES))
+    assert told(store) == [*named_once(doorway.names[0]), ("passage", None)]
+    assert bus.xlen(keys.EVENTS) == store.events.head()
+    assert all(passage.pictures for passage in stored_passages(store))
+    assert [bus.hget(keys.passage(track[0].track), "evidence") for track in doorway.tracks[:2]] == [b"", b""]
+    assert all(bus.ttl(key) > 0 for key in bus.scan_iter())
+
+
+def test_alignment_is_told_once_a_passage_is_settled(bus, new_worker, doorway):
+    send(bus, doorway.tracks[0][:-1])
+    new_worker().work()
+    assert bus.ttl(keys.settled(doorway.tracks[0][0].track)) > 0
+
+
+def test_a_closing_message_waits_for_the_update_that_a_dead_worker_took(bus, store, new_worker, doorway):
+    patient = new_worker()
+    send(bus, doorway.tracks[0])
+    faces.read_faces(bus, 0)
+    patient.work()
+    assert told(store) == []
+    successor = new_worker(lease=0.01)
+    until(lambda: successor.work() or not bus.xlen(keys.FACES))
+    patient.work()
+    assert told(store) == named_once(doorway.names[0])
+
+
+def test_a_worker_that_dies_before_each_acknowledgement_doubles_nothing(
+    bus, store, new_worker, doorway, monkeypatch
+):
+    def die(*_, **__):
+        raise SystemExit
+
+    successor = new_worker(lease=0.01)
+    for message in doorway.tracks[0]:
+        send(bus, [message])
+        with monkeypatch.context() as patch, pytest.raises(SystemExit):
+            patch.setattr(faces, "finish", die)
+            new_worker().work()
+        until(lambda: successor.work() or not bus.xlen(keys.FACES))
+    assert told(store) == named_once(doorway.names[0])
+
+
+def test_a_worker_paused_in_mid_message_writes_nothing_stale(bus, store, new_worker, doorway, monkeypatch):
+    paused, successor = new_worker(), new_worker(lease=0.01)
+    finish = faces.finish
+
+    def finish_much_later(*arguments, **options):
+        monkeypatch.setattr(faces, "finish", finish)
+        until(lambda: successor.work() or not bus.xlen(keys.FACES))
+        finish(*arguments, **options)
+
+    monkeypatch.setattr(faces, "finish", finish_much_later)
+    send(bus, doorway.tracks[0])
+    paused.work()
+    assert told(store) == named_once(doorway.names[0])
+    assert bus.hget(keys.passage(doorway.tracks[0][0].track), "evidence") == b""
+
+
+def test_messages_that_redis_lost_are_counted_and_the_passage_still_ends(bus, store, new_worker, doorway):
+    worker, lost = new_worker(), rise_of("portico_lost_total", what="track_messages")
+    *updates, closing = doorway.tracks[0]
+    send(bus, updates[:-1])
+    worker.work()
+    bus.flushall()
+    send(bus, [updates[-1], closing])
+    worker.work()
+    assert told(store) == named_once(doorway.names[0])
+    assert lost() == len(updates) - 1
+
+
+def test_bad_messages_are_set_aside_and_the_stream_moves_on(bus, store, new_worker, doorway):
+    worker = new_worker(lease=0.01)
+    fatal = bus.xadd(keys.FACES, {"message": pack(doorway.tracks[1][0])})
+    faces.read_faces(bus, 0)
+    faces.count_try(bus, fatal, 3)
+    bus.xadd(keys.FACES, {"message": b"\xc1"})
+    send(bus, doorway.tracks[0])
+    until(lambda: worker.work() or not bus.xlen(keys.FACES))
+    assert told(store) == named_once(doorway.names[0])
+    undecodable, crashing = sorted(dead_letters(bus))
+    assert "cannot be decoded" in undecodable
+    assert "a worker died" in crashing
+
+
+def test_no_picture_is_kept_anywhere_if_retention_says_so(bus, new_worker, doorway):
+    with open_store(load_settings(retention={"named_picture_days": 0, "unnamed_picture_days": 0})) as store:
+        worker = new_worker(store=store)
+        send(bus, doorway.tracks[0][:-1])
+        worker.work()
+        assert b"JFIF" not in bus.hget(keys.passage(doorway.tracks[0][0].track), "evidence")
+        send(bus, doorway.tracks[0][-1:])
+        worker.work()
+        assert [passage.pictures for passage in stored_passages(store)] == [0]
+
+
+def test_a_person_erased_in_mid_walk_is_not_named(bus, store, new_worker, doorway):
+    worker = new_worker()
+    send(bus, doorway.tracks[0][:-1])
+    worker.work()
+    store.erase(store.people.find(doorway.names[0]).id, by="test")
+    send(bus, doorway.tracks[0][-1:])
+    worker.work()
+    assert [(passage.person, passage.pictures) for passage in stored_passages(store)] == [(None, 0)]
+
+
+def test_a_worker_with_another_model_says_so_and_joins_only_when_the_others_are_gone(bus, neural):
+    first = Membership(bus, "alignment", load_engine(load_settings(engine="sift")), 60)
+    second = Membership(bus, "recognition", neural, 60)
+    first.beat()
+    with pytest.raises(ModelError, match=r"model is neural/.*have sift/"):
+        second.beat()
+    first.leave()
+    second.beat()
+    assert second.count("recognition") == 1
