@@ -1,5 +1,6 @@
 """What every long-running process needs: a way to be stopped, and patience with what it depends on."""
 
+import _thread
 import logging
 import signal
 import time
@@ -19,7 +20,8 @@ def stop_signal() -> Event:
     """An event that SIGTERM and Ctrl-C set. Call it from the main thread."""
     stop = Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+        # A handler may interrupt `stop.wait` while that holds the lock which `stop.set` needs.
+        signal.signal(number, lambda *_: _thread.start_new_thread(stop.set, ()))
     return stop
 
 

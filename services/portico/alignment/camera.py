@@ -202,7 +202,7 @@ class OwnedCamera:
         self.settled.intersection_update(self.open_tracks)
         _OPEN_TRACKS.labels(self.name).set(len(self.open_tracks))
         for outcome in ("aligned", "failed"):
-            _ALIGNMENTS.labels(self.name, outcome).inc(getattr(self._stage, "alignments", {}).pop(outcome, 0))
+            _ALIGNMENTS.labels(self.name, outcome).inc(self._stage.alignments.pop(outcome, 0))
 
     def _give_up_on(self, entry: Entry) -> None:
         reason = f"camera {self.name}: {self._failure or CRASHED}"
