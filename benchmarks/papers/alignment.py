@@ -12,8 +12,7 @@ from portico.vision.anchors.matching import displacement, shape_constraint, solv
 from portico.vision.anchors.model import TOLERANCE, FaceModel
 from portico.vision.anchors.published import align_frame, align_sequence, candidate_matches
 from portico.vision.anchors.voting import match_anchors, propose
-from portico.vision.face import LANDMARKS, shrink
-from portico.vision.regions.normalising import as_grey
+from portico.vision.face import LANDMARKS, as_grey, shrink
 from portico.vision.sift import published_features
 from tests.support.needs import reference
 from tests.support.reference_faces import faces_in, walks_in

@@ -12,10 +12,9 @@ from portico.enrolment.photos import decode_photo, read_photo
 from portico.enrolment.portrait import main_face, make_portrait
 from portico.errors import InputError, SettingsError
 from portico.vision.anchors.learning import learn_face_model
-from portico.vision.face import Location, Picture, cut_face
+from portico.vision.face import Location, Picture, as_grey, cut_face
 from portico.vision.finder import Finder
 from portico.vision.regions.learning import learn_region_model
-from portico.vision.regions.normalising import as_grey
 
 Person = list[tuple[Picture, Location]]
 

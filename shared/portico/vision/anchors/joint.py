@@ -12,13 +12,14 @@ from portico.vision.anchors.matching import (
     ratio_test,
     solve,
 )
-from portico.vision.anchors.model import TOLERANCE, FaceModel
+from portico.vision.anchors.model import FaceModel
 from portico.vision.anchors.voting import Proposal, proposals
 from portico.vision.face import LANDMARKS, Location
 from portico.vision.geometry import Similarity
 from portico.vision.sift import Features, distances_between
 
-_HEAD_RADIUS = 1.6  # eye distances from the face's centre
+_JOINT_TOLERANCE = 8  # face pixels; at the paper's R, a smile's mouth corners count as outliers
+_HEAD_RADIUS = 1.8  # eye distances from the face's centre
 _SELF_TOLERANCE = 0.06  # eye distances between one face's keypoints in two frames
 
 
@@ -34,7 +35,7 @@ def align_jointly(frames: Sequence[Features], model: FaceModel) -> list[Location
     matches = [proposal.matches if proposal else Matches.none() for proposal in best]
     return [
         None if frame_to_face is None else Location(frame_to_face.inverse()(LANDMARKS))
-        for frame_to_face in solve_jointly(matches, to_reference)
+        for frame_to_face in solve_jointly(matches, to_reference, _JOINT_TOLERANCE)
     ]
 
 
@@ -50,13 +51,13 @@ def self_align(frames: Sequence[Features], prune: Callable[[Matches], Matches]) 
 
 
 def solve_jointly(
-    matches: Sequence[Matches], to_reference: Sequence[Similarity | None]
+    matches: Sequence[Matches], to_reference: Sequence[Similarity | None], tolerance: float
 ) -> list[Similarity | None]:
     """Equation 2: one transform from the anchor matches of all frames, after each frame's own."""
     moved = [
         some.moved(transform) for some, transform in zip(matches, to_reference, strict=True) if transform
     ]
-    reference_to_face = solve(ransac(Matches.joined(moved), TOLERANCE))
+    reference_to_face = solve(ransac(Matches.joined(moved), tolerance))
     return [
         transform.then(reference_to_face) if transform and reference_to_face else None
         for transform in to_reference

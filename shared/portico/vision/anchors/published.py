@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from portico.vision.anchors.joint import self_align, solve_jointly
 from portico.vision.anchors.matching import Matches, one_to_one, ratio_test, shape_constraint, solve
-from portico.vision.anchors.model import Criterion
+from portico.vision.anchors.model import TOLERANCE, Criterion
 from portico.vision.geometry import Similarity
 from portico.vision.sift import Features
 
@@ -24,4 +24,4 @@ def align_frame(candidates: Matches) -> Similarity | None:
 def align_sequence(frames: Sequence[Features], candidates: Sequence[Matches]) -> list[Similarity | None]:
     """Section 3.2: each frame's transform into the face."""
     valid = [shape_constraint(matches) for matches in candidates]
-    return solve_jointly(valid, self_align(frames, shape_constraint))
+    return solve_jointly(valid, self_align(frames, shape_constraint), TOLERANCE)

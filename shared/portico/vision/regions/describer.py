@@ -12,13 +12,15 @@ from portico.packing import pack
 from portico.vision.describer import Arrays, Strangers
 from portico.vision.face import Face
 from portico.vision.geometry import Floats, Points
+from portico.vision.parts import worth
 from portico.vision.regions import published
 from portico.vision.regions.model import RegionModel, face_keypoints
-from portico.vision.regions.normalising import face_mask, log_brightness
+from portico.vision.regions.normalising import log_brightness
 from portico.vision.regions.places import PLACES, SHIFTS, cell_map, seen_weights
-from portico.vision.regions.scoring import agreement, place_similarities, shared_keypoints
+from portico.vision.regions.scoring import agreement, combined, place_similarities, shared_keypoints
 from portico.vision.sift import unit_length
 
+_REVISION = 1  # raise it when a change of code changes templates or scores
 _BLOCK = 128  # templates compared in one go: their cosines then fit the processor's cache
 _KEYPOINT_FACES = 3  # a passage's best faces whose keypoints are matched; each costs a pass over the gallery
 _UNIT = 127  # a unit vector's entries are stored as whole numbers up to this
@@ -31,7 +33,7 @@ class RegionDescriber:
 
     @cached_property
     def model_hash(self) -> str:
-        return hashlib.sha256(pack(astuple(self.model))).hexdigest()[:16]
+        return hashlib.sha256(pack((_REVISION, astuple(self.model)))).hexdigest()[:16]
 
     def template(self, face: Face) -> Arrays:
         brightness = log_brightness(face)
@@ -41,16 +43,15 @@ class RegionDescriber:
     def describe(self, faces: Sequence[Face]) -> Arrays:
         """The mean of the faces' cell maps, and the keypoints of the best face."""
         brightness = [log_brightness(face) for face in faces]
-        weights = np.array([face.quality + 1e-3 for face in faces], np.float32)
+        weights = np.array([worth(face) for face in faces], np.float32)
         maps = np.array(
             [cell_map(values, face.visible) for values, face in zip(brightness, faces, strict=True)]
         )
-        merits = weights * [face_mask(face).mean() for face in faces]
-        best = int(merits.argmax())
+        best = int(weights.argmax())
         return {
             "cells": _stored_cells(np.tensordot(weights / weights.sum(), maps, 1)),
             "weight": weights.sum(keepdims=True),
-            "merit": merits[best : best + 1],
+            "worth": weights.max(keepdims=True),
             "visible": np.packbits(faces[best].visible, axis=1),
             **self._keypoints(faces[best], brightness[best]),
         }
@@ -98,10 +99,9 @@ class RegionIndex:
         self._templates = [template for row, template in enumerate(self._templates) if row not in gone]
 
     def scores(self, evidence: Sequence[Arrays]) -> Floats:
-        """Equation 7, with 1 added to the global term so that a face without keypoints keeps its score."""
         descriptors, seen = self._model.place_descriptors(_fused_cells(evidence), SHIFTS)
         in_view = seen_weights(seen[:, len(SHIFTS) // 2])
-        best = sorted(evidence, key=lambda piece: -piece["merit"][0])[:_KEYPOINT_FACES]
+        best = sorted(evidence, key=lambda piece: -piece["worth"][0])[:_KEYPOINT_FACES]
         faces = [
             (
                 _points(piece),
@@ -117,7 +117,7 @@ class RegionIndex:
             )
             shared = np.mean([shared_keypoints(block.keypoints, *face) for face in faces], axis=0)
             local = agreement(above_chance * block.known, self._place_weights * in_view)
-            scores.append(local * (1 + shared))
+            scores.append(combined(local, shared))
         return np.concatenate(scores)
 
     def _laid_out(self) -> list[_Block]:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from portico.vision.face import FACE_SIZE, Face, Mask, Picture
+from portico.vision.face import FACE_SIZE, Face, Mask, Picture, as_grey
 from portico.vision.geometry import Floats
 
 _Y, _X = np.mgrid[:FACE_SIZE, :FACE_SIZE]
@@ -49,7 +49,3 @@ def _filled(values: Floats, visible: Mask) -> Floats:
     weight = visible.astype(np.float32)
     nearby = cv2.blur(values * weight, (15, 15)) / (cv2.blur(weight, (15, 15)) + 1e-3)
     return np.where(visible, values, nearby)
-
-
-def as_grey(picture: Picture) -> Picture:
-    return picture if picture.ndim == 2 else np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))

@@ -68,8 +68,9 @@ def _by_orientation(strength: Floats, angle: Floats) -> Floats:
 
 def describe_places(cells: Floats, shifts: Points) -> tuple[Floats, Floats]:
     """Descriptors (places, shifts, 16, ORIENTATIONS), and each cell's seen share (places, shifts, 16)."""
-    seen = cells[..., -1:]
-    rooted = np.concatenate([np.sqrt(cells[..., :-1] / np.maximum(seen, 0.3)), np.minimum(seen, 1)], -1)
+    gradients = cells[..., :-1]
+    seen = cells[..., -1:] * gradients.any(-1, keepdims=True)  # pure black or white shows nothing
+    rooted = np.concatenate([np.sqrt(gradients / np.maximum(seen, 0.3)), seen], -1)
     rooted = np.pad(rooted, ((_MARGIN, _MARGIN), (_MARGIN, _MARGIN), (0, 0)))
     at = (PLACES[:, None, None] + shifts[:, None] + _CELLS) / _STRIDE + _MARGIN * (1 + 1j)
     read = rooted.reshape(-1, ORIENTATIONS + 1).take((at.imag * len(rooted) + at.real).astype(np.intp), 0)

@@ -10,7 +10,9 @@ from portico.vision.regions.places import PLACES
 _TEXTURE_SHARE = 0.75  # less lets one room's faces look alike; more loses faces under hard shadows
 _REACH = 10  # sigma, in face pixels, within which the skin moves as one piece
 _NEARNESS = np.exp(-0.5 * (np.abs(PLACES[:, None] - PLACES) / _REACH) ** 2).astype(np.float32)
-_SPREAD = 0.1  # of one place's similarity between different people, measured on the training faces
+_SPREAD = 0.1  # about that of one place's similarity between different people; it only sets the unit
+# Chosen so that the scores between different sample people lose their skew, which is 1.3 without it.
+_TAIL_START, _TAIL_SLOPE = 1.5, 0.25
 _MAX_DISPLACEMENT = 7  # face pixels, a fifth of an eye distance, between two keypoints that match
 _DOUBT = 8  # unmatched keypoints added to every face, so that two lucky matches in a sliver prove little
 
@@ -46,3 +48,13 @@ def shared_keypoints(
     count = in_view.sum(-1)
     share: Floats = published.global_similarity(matched, in_view) * count / (count + _DOUBT)
     return share
+
+
+def combined(local: Floats, shared: Floats) -> Floats:
+    """Equation 7, with 1 added to the global term so that a face without keypoints keeps its score.
+
+    Look-alikes agree at many places at once, which gives strangers' scores a long upper tail. Thresholds
+    are set for a bell curve, so that tail is drawn in. The order of people stays as it is.
+    """
+    product = local * (1 + shared)
+    return np.minimum(product, _TAIL_START + _TAIL_SLOPE * (product - _TAIL_START))
