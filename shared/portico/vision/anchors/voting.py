@@ -133,4 +133,4 @@ def _support(votes: _Votes, agreement: Floats) -> Floats:
 
 
 def _bell(deviations: Floats) -> Floats:
-    return np.exp(-0.5 * deviations**2)
+    return np.asarray(np.exp(-0.5 * deviations**2))

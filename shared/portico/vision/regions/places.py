@@ -23,7 +23,7 @@ _NEIGHBOURHOOD = 4  # sigma, in face pixels, over which contrast is evened out
 
 
 def _square(steps: NDArray[np.generic]) -> Points:
-    return np.add.outer(1j * steps.astype(float), steps).ravel()
+    return np.asarray(np.add.outer(1j * steps.astype(float), steps).ravel())
 
 
 _GRID = _square(np.arange(-48, 49, 12)) + complex(56, 52)  # rows through the eyes, a column down the nose
