@@ -65,7 +65,7 @@ class AlignmentStage:
 
     @property
     def alignments(self) -> Counter[str]:
-        """How many frames of tracks were `aligned` and how many `failed`, since the caller last cleared it."""
+        """Frames of tracks that were `aligned` or `failed`, since the caller last cleared this."""
         return self._tracker.alignments
 
     @property

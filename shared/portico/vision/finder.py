@@ -75,9 +75,9 @@ class Finder:
         """Rough proposals for faces where a frame changed."""
         region = Box.around(changed).grown(narrowest)
         proposals = self._detect(grey, region, self._detector.narrowest / narrowest)
-        if not self._detector.finds_cut_faces:
-            proposals += propose_cut_faces(grey, changed, known, buffer)
-        return proposals
+        if self._detector.finds_cut_faces:  # nearly all: so anchors are spent only on motion with no face
+            changed = [box for box in changed if not any(box.shared_area(face.box) for face in known)]
+        return proposals + propose_cut_faces(grey, changed, known, buffer)
 
     def confirm(self, grey: Picture, proposals: Sequence[Location]) -> list[Reading]:
         """Align the proposals, and keep those that are faces."""

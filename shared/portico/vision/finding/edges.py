@@ -1,4 +1,4 @@
-"""Finding cut faces by the first paper's anchors, for a detector that only knows whole ones."""
+"""Finding cut faces by the first paper's anchors, where a detector misses them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

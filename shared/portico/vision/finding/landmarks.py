@@ -48,7 +48,7 @@ class Window:
         return np.divide(fine - coarse, coarse + 8)
 
     def likeness(self, other: "Window") -> float:
-        """Correlation over the part of the face that both show: about 0.8 between frames, 0.35 between people."""
+        """Correlation over what both show of the face: about 0.8 between frames, 0.35 between people."""
         both = (self.visible & other.visible & window.MIDDLE)[::2, ::2]
         if np.count_nonzero(both) < _MIN_SHARED:
             return 0

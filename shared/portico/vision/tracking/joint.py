@@ -7,6 +7,7 @@ landmarks, carried along those links. Sure and near frames weigh most, so the he
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -69,9 +70,7 @@ def link(before: Window, after: Window) -> Similarity | None:
 
 def align_jointly(sights: Sequence[Sight]) -> list[Sight]:
     starts = [0, *(row for row in range(1, len(sights)) if sights[row].link is None), len(sights)]
-    return [
-        sight for start, end in zip(starts, starts[1:], strict=False) for sight in _solve(sights[start:end])
-    ]
+    return [sight for start, end in pairwise(starts) for sight in _solve(sights[start:end])]
 
 
 def _solve(chain: Sequence[Sight]) -> Sequence[Sight]:

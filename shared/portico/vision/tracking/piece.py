@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from portico.vision.face import Face, Location
 from portico.vision.finding.landmarks import Reading, Window
 from portico.vision.finding.quality import judged_face, worth_of
+from portico.vision.parts import part_of
 from portico.vision.tracking.joint import Sight, align_jointly, link
 from portico.vision.tracking.shot import Patch, Shot
 
 _BUFFER = 32  # sights aligned together; older ones are final
-_KEPT_FACES = 4
+_KEPT_FACES, _WHOLE_FACES = 4, 2  # in one report
 _SURE = 0.055  # a smaller expected error leaves joint alignment nothing to gain
 _JUMP = 0.35  # a fall in likeness from frame to frame, after which this may be somebody else
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
@@ -28,6 +29,11 @@ class Kept:
     patch: Patch
     covered: NDArray[np.float32]
     worth: float
+
+    def face(self, sight: Sight, reduction: float) -> Face:
+        in_patch = Location(self.patch.frame_to_patch(sight.location.landmarks))
+        source_pixels = reduction / self.patch.frame_to_patch.scale
+        return judged_face(self.patch.planes.picture(), in_patch, sight.error, self.covered, source_pixels)
 
 
 @dataclass
@@ -91,21 +97,23 @@ class Piece:
     def consider(self, shot: Shot, reading: Reading, least_wanted: float) -> None:
         """Keep this frame's pixels if its face is among the best."""
         worth = worth_of(reading)
-        if worth > (least_wanted if len(self.kept) < _KEPT_FACES else self.kept[-1].worth):
+        if worth >= (least_wanted if len(self.kept) < _KEPT_FACES else self.kept[-1].worth):
             self.kept.append(Kept(shot.index, shot.patch(reading.location), reading.covered, worth))
             self.kept = sorted(self.kept, key=lambda kept: -kept.worth)[:_KEPT_FACES]
 
-    def faces(self, reduction: float, limit: int = _KEPT_FACES) -> list[Face]:
-        """The kept frames, jointly aligned, best first; without those that could not be aligned."""
+    def faces(self, reduction: float) -> list[Face]:
+        """The kept frames that could be aligned, best first. A partial face needs more of them."""
         sights = {sight.index: sight for sight in align_jointly(self.sights)}
-        faces = []
-        for kept in self.kept[:limit]:
-            if (sight := sights[kept.index]).aligned:
-                in_patch = Location(kept.patch.frame_to_patch(sight.location.landmarks))
-                source_pixels = reduction / kept.patch.frame_to_patch.scale
-                faces.append(
-                    judged_face(
-                        kept.patch.planes.picture(), in_patch, sight.error, kept.covered, source_pixels
-                    )
-                )
+        faces: list[Face] = []
+        for kept in self.kept:
+            if (
+                sights[kept.index].aligned
+                and sum(part_of(f.visible) == "whole" for f in faces) < _WHOLE_FACES
+            ):
+                faces.append(kept.face(sights[kept.index], reduction))
         return faces
+
+    def portrait(self, reduction: float) -> Face:
+        """The best kept frame, however roughly aligned."""
+        best = self.kept[0]
+        return best.face(next(sight for sight in self.sights if sight.index == best.index), reduction)

@@ -64,10 +64,13 @@ class Appearance:
 
 
 def _bar(face: Face, found: Sight, track: Track) -> float:
-    """Strangers spread by about 0.12. More is asked of good faces, and after a long way.
+    """The likeness that a rejoin needs. Strangers spread by about 0.12.
 
-    Cut faces look alike just for being cut, so they rejoin only across a short gap.
+    Good faces of one person agree well, so more is asked of them. Cut or blurred faces look alike just
+    for being so, and rejoin only across a short gap.
     """
     quality = min(face.quality, track.portrait.quality)
     hidden = 1 - visible_share(face.visible & track.portrait.visible)
-    return 0.1 + 0.25 * quality + 0.012 * _distance(track, found) + hidden * (0.5 + found.at - track.last.at)
+    per_second = 0.05 + hidden + 0.3 * (1 - quality)
+    at_once = 0.33 * quality**2 + 0.5 * hidden
+    return at_once + per_second * (found.at - track.last.at) + 0.012 * _distance(track, found)

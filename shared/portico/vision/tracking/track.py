@@ -13,7 +13,8 @@ Heading = Literal["approaching", "leaving", "unknown"]
 _PAUSE = 0.5  # seconds between reports
 _EAGER_REPORTS = 3  # sent even if the face gets no better
 _CLEARLY_BETTER, _NEARLY_AS_GOOD = 1.25, 0.8
-_FIT_TO_SEND = 0.3  # a poorer face waits, in case the walk brings a better one
+_GOOD = 0.7  # until a face is this good, even an equal one at the end of a walk adds evidence
+_FIT_TO_SEND = 0.2  # a poorer face waits, in case the walk brings a better one
 _MAX_REPORTS = 40  # bounds the evidence of somebody who stands there for hours
 _CLEAR_GROWTH = 0.12  # of the logarithm of the face's size
 _MAX_SIGHTS = 100_000  # 55 minutes of every frame at 30 a second
@@ -58,7 +59,7 @@ class Track:
             return False
         if worth > _CLEARLY_BETTER * self.best_reported:
             return True
-        as_good = worth > (self.best_reported if ending else self.least_wanted)
+        as_good = worth > (self.best_reported if ending and self.best_reported > _GOOD else self.least_wanted)
         return as_good and waited >= _PAUSE * 3 ** max(self.updates + 1 - _EAGER_REPORTS, 0)
 
     def remember(self, face: Face, worth: float) -> None:

@@ -141,14 +141,12 @@ class Tracker:
         return piece.travel > _MOVED or shot.at - piece.first.at >= _STOOD
 
     def _assign(self, piece: Piece) -> None:
-        faces = piece.faces(self.state.reduction, limit=1)
-        if not faces:
-            return
-        track = self._lost_track_of(piece, faces[0])
+        portrait = piece.portrait(self.state.reduction)
+        track = self._lost_track_of(piece, portrait)
         if track is None:
             centre = piece.first.location.centre
             birth = f"{self.state.seed}/{piece.first.index}/{centre.real:.0f},{centre.imag:.0f}"
-            track = Track(hashlib.sha256(birth.encode()).hexdigest()[:24], piece.first, piece.last, faces[0])
+            track = Track(hashlib.sha256(birth.encode()).hexdigest()[:24], piece.first, piece.last, portrait)
             self.state.tracks[track.id] = track
         for earlier in [other for other in self.state.pieces if other.track == track.id]:
             self._end(earlier)
