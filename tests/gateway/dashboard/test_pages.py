@@ -199,6 +199,9 @@ def test_a_dropped_photo_starts_an_enrolment(page, visit):
     page.get_by_label("Name", exact=True).fill("Ada")
     press(page, "Enrol")
     expect(page.get_by_role("alert")).to_contain_text("ada.jpg")
+    press(page, "Remove ada.jpg")
+    press(page, "Enrol")
+    expect(page.get_by_role("alert")).to_contain_text("Add a photo first")
 
 
 def test_a_stranger_is_enrolled_from_their_passage(page, gateway, visit):

@@ -49,7 +49,9 @@ class Connection:
         client.on_message = lambda _client, _data, message: received.put(message)
         client.on_socket_open = _send_at_once
         client.will_set(status_topic, "offline", qos=1, retain=True)
-        client.username_pw_set(settings.username, settings.password and settings.password.get_secret_value())
+        client.username_pw_set(
+            settings.username, settings.password.get_secret_value() if settings.password else None
+        )
         if tls:
             client.tls_set_context(tls)
         host, port = str(settings.url.host).strip("[]"), settings.url.port or (8883 if tls else 1883)
@@ -94,5 +96,7 @@ class Connection:
             raise UnavailableError(f'the broker answered "{answer}"')
 
 
-def _send_at_once(_client: Client, _data: object, connection: socket.socket) -> None:
+def _send_at_once(_client: Client, _data: object, connection: object) -> None:
+    """Or a message that follows a subscription or a ping waits 40 ms for the broker's delayed ACK."""
+    assert isinstance(connection, socket.socket)
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -77,7 +77,7 @@ class _Session:
                     self._retain(self._topics.camera_state(camera.camera), state)
         for _ in range(min(self.connection.received.qsize(), REVIEWS_AT_ONCE)):
             if (message := self.connection.received.get()).retain:
-                self._retained.setdefault(message.topic, message.payload)
+                self._retained.setdefault(message.topic, bytes(message.payload))
                 self._update_person(self._topics.person_in(message.topic))
 
     def send(self, event: Event, lifetime: float | None) -> None:

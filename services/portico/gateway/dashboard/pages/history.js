@@ -105,7 +105,7 @@ function timeline(filters, isFiltered) {
       ...fresh.map((outage) => [outage.ended_at ?? Date.now(), outageRow(outage)]),
     ].sort(([first], [second]) => new Date(second) - new Date(first));
     const rows = entries.flatMap(([time, row]) =>
-      day(time) === heading ? [row] : [h("li.day", h("h3", (heading = day(time)))), row],
+      day(time) === heading ? [row] : [h("li.day", h("h2", (heading = day(time)))), row],
     );
     if (outages.next) rows.push(warningRow("There were more outages", "Narrow the time to see them all."));
     return rows;

@@ -8,7 +8,7 @@ import { dropZone } from "../parts/drop.js";
 import { addPhotos, personFields } from "../parts/enrol.js";
 import { badge, notice, toast } from "../parts/notices.js";
 import { passageRow } from "../parts/passage-row.js";
-import { photo } from "../parts/pictures.js";
+import { photo, removable } from "../parts/pictures.js";
 import { standing } from "./people.js";
 
 const address = ({ id }) => path`people/${id}`;
@@ -98,15 +98,7 @@ function photoCard(person, photos, redraw) {
       await redraw();
   }
   const tile = ({ id }, index) =>
-    h(
-      "div.photo",
-      photo(person.id, id, `Photo ${index + 1}`),
-      h(
-        "button.square",
-        { "aria-label": `Remove photo ${index + 1}`, onclick: () => remove(id) },
-        icon("close"),
-      ),
-    );
+    removable(photo(person.id, id, `Photo ${index + 1}`), `photo ${index + 1}`, () => remove(id));
   const zone = dropZone("Add photos", "Drop or choose", (files) => addPhotos(person, files).then(redraw));
   return h("section.card.stack", h("h2", "Photos"), h("div.photos", photos.map(tile), zone));
 }

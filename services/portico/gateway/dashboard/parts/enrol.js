@@ -7,7 +7,7 @@ import { choosePerson } from "./choose-person.js";
 import { ask, button, field, input, tell } from "./controls.js";
 import { dropZone } from "./drop.js";
 import { notice, toast } from "./notices.js";
-import { framed } from "./pictures.js";
+import { framed, removable } from "./pictures.js";
 
 export const personFields = ({ name, external_id, consent } = {}) => [
   field("Name", input("name", name, { required: true })),
@@ -17,21 +17,24 @@ export const personFields = ({ name, external_id, consent } = {}) => [
 
 /** Resolves to the new person, unless cancelled. */
 export function enrolFromPhotos(dropped = []) {
-  const files = [];
+  const files = new Set();
   const thumbnails = h("div.strip");
-  const add = (more) => {
-    files.push(...more);
-    thumbnails.append(...more.map((file) => framed(URL.createObjectURL(file), file.name)));
-    for (const image of thumbnails.querySelectorAll("img"))
-      image.onload = () => URL.revokeObjectURL(image.src);
-  };
-  add(dropped);
-  const zone = dropZone(
-    "Drop photos here, or choose them",
-    "One clear photo is enough, and a few are better.",
-    add,
-  );
-  return enrolNew([zone, thumbnails], () => files.map((file) => ({ photos: file })));
+
+  function add(file) {
+    const address = URL.createObjectURL(file);
+    const thumbnail = removable(framed(address, file.name), file.name, () => {
+      files.delete(file);
+      thumbnail.remove();
+    });
+    thumbnail.querySelector("img").onload = () => URL.revokeObjectURL(address);
+    files.add(file);
+    thumbnails.append(thumbnail);
+  }
+
+  dropped.forEach(add);
+  const hint = "One clear photo is enough, and a few are better.";
+  const zone = dropZone("Drop photos here, or choose them", hint, (more) => more.forEach(add));
+  return enrolNew([zone, thumbnails], () => [...files].map((file) => ({ photos: file })));
 }
 
 /** Resolves to the person who got the passage's face, unless cancelled. */

@@ -17,3 +17,10 @@ export const photo = (personId, id, alt) =>
 /** One of a passage's aligned faces. The first is the best. */
 export const face = ({ id, pictures }, position = 0, alt = "") =>
   pictures === 0 ? framed() : stored(path`passages/${id}/pictures/${position}`, alt);
+
+export const removable = (picture, label, onclick) =>
+  h(
+    "div.photo",
+    picture,
+    h("button.square", { type: "button", "aria-label": `Remove ${label}`, onclick }, icon("close")),
+  );

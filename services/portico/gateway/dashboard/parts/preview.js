@@ -43,7 +43,7 @@ function outline({ box: [x, y, width, height], person }) {
 /** Asks for pictures only while it can be seen, since asking is what makes the workers produce them. */
 export function preview(camera, signal, overlay) {
   const canvas = h("canvas", { role: "img", "aria-label": `What ${camera} sees` });
-  const tracks = h("div");
+  const tracks = h("div.tracks");
   const status = h("p", may("pictures") ? "Waiting for a picture…" : "This token may not see pictures.");
   const screen = h("div.screen", h("div.view", canvas, tracks, overlay), status);
   let inView = false;
