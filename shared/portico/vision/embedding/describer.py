@@ -17,14 +17,14 @@ from portico.vision.face import Face
 from portico.vision.geometry import Floats
 from portico.vision.parts import PARTS, cut_to, part_of, worth
 
-_LAYOUT = b"4"  # to be changed whenever templates or descriptions do
-_WHOLE_LOOKS, _PARTIAL_LOOKS = 2, 4  # embeddings for one update
+_REVISION = b"5"  # raise it when a change of code changes templates or scores
+_POOR_QUALITY = 0.5
 
 
 class NeuralDescriber:
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self.model_hash = hashlib.sha256(embedder.digest + _LAYOUT).hexdigest()
+        self.model_hash = hashlib.sha256(embedder.digest + _REVISION).hexdigest()
 
     def template(self, face: Face) -> Arrays:
         vectors = np.array([self.glance(cut_to(face, view)) for view in VIEWS])
@@ -38,17 +38,16 @@ class NeuralDescriber:
         return [{"vectors": np.mean([template["vectors"] for template in templates], axis=0)}]
 
     def describe(self, faces: Sequence[Face]) -> Arrays:
-        """The best faces take turns, and every other look is at a mirror image."""
         faces = sorted(faces, key=worth, reverse=True)
-        looks = _WHOLE_LOOKS if part_of(faces[0].visible) == "whole" else _PARTIAL_LOOKS
-        chosen = [faces[look % len(faces)] for look in range(min(looks, 2 * len(faces)))]
-        weights = np.zeros((len(PARTS), len(chosen)), np.float32)
+        # The best faces take turns, and every other look is at one turned the other way.
+        looks = [(face, (place + lap) % 2) for lap in (0, 1) for place, face in enumerate(faces)]
+        looks = looks[: _looks_for(faces[0])]
+        weights = np.zeros((len(PARTS), len(looks)), np.float32)
         vectors = []
-        for look, face in enumerate(chosen):
+        for look, (face, turned) in enumerate(looks):
             part = part_of(face.visible)
-            other_way = mirrored if part == "side" else flipped
-            turn = look + (look // len(faces) if len(faces) % 2 == 0 else 0)
-            vectors.append(self.glance(other_way(face) if turn % 2 else face))
+            turn = mirrored if part == "side" else flipped
+            vectors.append(self.glance(turn(face) if turned else face))
             weights[PARTS.index(part), look] = worth(face)
         return {"sums": weights @ np.array(vectors), "weights": weights.sum(axis=1)}
 
@@ -57,3 +56,10 @@ class NeuralDescriber:
 
     def new_index(self, strangers: Strangers) -> EmbeddingIndex:
         return EmbeddingIndex(strangers)
+
+
+def _looks_for(best: Face) -> int:
+    """How many embeddings one update is worth. Better faces will outweigh a poor one."""
+    if best.quality < _POOR_QUALITY:
+        return 1
+    return 2 if part_of(best.visible) == "whole" else 4

@@ -17,7 +17,7 @@ from portico.vision.runtime import DEFAULT_PROVIDER, open_session
 class InputFormat:
     """The network is given (pixel - mean) / std, with pixels from 0 to 255. The defaults are SFace's."""
 
-    channels: Literal["rgb", "bgr"] = "rgb"
+    channels: Literal["rgb", "bgr"] = "rgb"  # the order of the other two; a grey face is the same in both
     mean: tuple[float, float, float] = (0, 0, 0)
     std: tuple[float, float, float] = (1, 1, 1)
 
@@ -32,15 +32,12 @@ class Embedder:
         if not fits or self._input.type != "tensor(float)" or len(self._session.get_inputs()) > 1:
             raise ModelError(f"{file.name} is not an embedder: it must take 1×3×112×112 floats")
         self._name = file.name
-        self._order = slice(None, None, -1 if input_format.channels == "rgb" else 1)
         self._mean = np.array(input_format.mean, np.float32).reshape(3, 1, 1)
         self._std = np.array(input_format.std, np.float32).reshape(3, 1, 1)
-        scaling = input_format.channels.encode() + self._mean.tobytes() + self._std.tobytes()
-        self.digest = hashlib.sha256(model).digest() + scaling
+        self.digest = hashlib.sha256(model).digest() + self._mean.tobytes() + self._std.tobytes()
 
-    def __call__(self, image: Picture) -> Floats:
-        planes = image[None] if image.ndim == 2 else image.transpose(2, 0, 1)[self._order]
-        batch = np.ascontiguousarray(((planes - self._mean) / self._std)[None])
+    def __call__(self, grey: Picture) -> Floats:
+        batch = ((grey - self._mean) / self._std)[None]
         vector: Floats = self._session.run(None, {self._input.name: batch})[0].ravel()
         length = float(np.linalg.norm(vector))
         if not 0 < length < np.inf:

@@ -2,24 +2,22 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from portico.vision.face import Face, Picture
+from portico.vision.face import Face, Picture, as_grey
 from portico.vision.parts import part_of
 
 
 def filled(face: Face) -> Picture:
-    """The face in grey, its unknown parts as bright as the rest.
+    """The face in grey, with what is unknown made flat: a missing half black, a margin like the rest.
 
-    A flat fill names more people than a plausible one, whose invented features are taken for real.
+    An invented half is taken for real, and names fewer people. What a flat one does to an embedding is much
+    the same for everybody, and the index takes it out again.
     Grey makes a face the same by day and in night mode, and like the samples that set the scale of scores.
     """
-    grey = face.image if face.image.ndim == 2 else cv2.cvtColor(face.image, cv2.COLOR_BGR2GRAY)
-    brightness = (
-        round(cv2.mean(grey, face.visible.view(np.uint8))[0]) if part_of(face.visible) == "whole" else 0
-    )
-    return np.where(face.visible, grey, brightness).astype(np.uint8)
+    grey = as_grey(face.image)
+    flat = round(grey[face.visible].mean()) if part_of(face.visible) == "whole" else 0
+    return np.where(face.visible, grey, flat).astype(np.uint8)
 
 
 def flipped(face: Face) -> Face:

@@ -15,8 +15,8 @@ _VIEW_OF_PART = np.array([[1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]], np.float32)
 # (views, views): a half is compared with the same half and the whole face together.
 _BLEND = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1]], np.float32)
 _UNBLEND = np.linalg.inv(_BLEND)
-# The strangers' mean face counts as this many enrolled people. On training/wild, 10 leaves the
-# scores of other people centred on 0; fewer is safer where the enrolled have more in common.
+# The strangers' mean face counts as this many enrolled people. On training/wild, 10 centres other
+# people's scores on 0; half of it is safe for a site whose people have twice as much in common.
 _STRANGERS_WEIGHT = 5
 _MIN_SHARE = 0.25  # a view with less evidence than this beside the best is not worth a pass over memory
 _BLOCK = 4096  # rows in one array, so that a change copies little
@@ -47,6 +47,7 @@ class EmbeddingIndex:
             if len(here := gone[(start <= gone) & (gone < end)]):
                 self._blocks[number] = np.delete(block, here - start, axis=1)
             start = end
+        self._blocks = [block for block in self._blocks if block.size]
         self._changed()
 
     def scores(self, evidence: Sequence[Arrays]) -> Floats:

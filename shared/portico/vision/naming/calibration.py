@@ -14,7 +14,7 @@ from portico.vision.parts import Part
 _MEAN_WEIGHT, _SPREAD_WEIGHT = 10, 100
 # Forty people fix a skew only to about 0.05, and faces always fall into groups of a kind.
 _LEAST_SKEW = 0.12
-_OUTLYING = 5  # spreads; further out is the same person enrolled twice, who must not bend the scale
+_OUTLYING = 5  # spreads; further out is the same person enrolled twice, who must not skew the scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +27,9 @@ class Scale:
 
     @classmethod
     def of(cls, scores: Floats) -> Self:
-        spread = max(float(scores.std()), 1e-9)
-        standard = np.clip((scores - scores.mean()) / spread, -_OUTLYING, _OUTLYING)
-        return cls(float(scores.mean()), spread, float(np.mean(standard**3)))
+        mean, spread = float(scores.mean()), max(float(scores.std()), 1e-9)
+        standard = np.clip((scores - mean) / spread, -_OUTLYING, _OUTLYING)
+        return cls(mean, spread, float(np.mean(standard**3)))
 
     def blend(self, other: "Scale", share: float) -> "Scale":
         """`share` of the way to `other`."""
@@ -55,11 +55,11 @@ class Scale:
     def rare(self, chance: float) -> float:
         """The standardised score that two different people pass by this chance.
 
-        Cornish and Fisher's expansion, with half their term for the skew: scores are bounded, which shortens
-        the tail. The half is fitted on training/wild.
+        Cornish and Fisher's expansion. On training/wild a slight skew needs only half their term, since
+        scores are bounded, and a strong one all of it.
         """
-        normal = -NormalDist().inv_cdf(chance)
-        return normal + max(self.skew, _LEAST_SKEW) * (normal**2 - 1) / 12
+        normal, skew = -NormalDist().inv_cdf(chance), max(self.skew, _LEAST_SKEW)
+        return normal + min(0.45 + 0.4 * skew, 1) * skew * (normal**2 - 1) / 6
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from portico.vision.describer import Arrays, Describer
 from portico.vision.geometry import Floats
 from portico.vision.naming.calibration import Calibration, Scale
-from portico.vision.naming.decision import Candidate, Decision, caution, judge, threshold_for
+from portico.vision.naming.decision import Candidate, Decision, judge, well_seen
 from portico.vision.naming.evidence import Evidence, clearest
 from portico.vision.naming.samples import Samples
+from portico.vision.naming.threshold import caution, doubt, share_of_rate
 
 _CANDIDATES = 5
 
@@ -80,11 +81,12 @@ class Gallery:
         if not evidence:
             return Decision(None, "no_face")
         if not self:
-            return Decision(None, "nobody_enrolled", settled=True)
+            return Decision(None, "nobody_enrolled", settled=well_seen(evidence))
         raw = self.raw_scores(evidence)
         best = clearest(evidence)
         scale = self._scale(raw, best)
-        threshold = threshold_for(self.false_name_rate / len(raw), scale, evidence, final)
+        chance = self.false_name_rate * share_of_rate(len(evidence), final) / len(raw)
+        threshold = scale.rare(chance) + doubt(best)
         threshold += caution(self.samples.own_scores[best.part] - threshold, len(self))
         ranking = [self._candidate(place, raw, scale) for place in self._best_places(raw)]
         earlier = None
