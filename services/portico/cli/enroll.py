@@ -35,9 +35,7 @@ _COLUMNS = {
 def enroll(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="FOLDER_OR_PHOTO...")] = None,
     name: Annotated[str | None, typer.Option(help="All the photos are of this one person.")] = None,
-    external_id: Annotated[
-        str | None, typer.Option(help="With --name: their id in your own records.")
-    ] = None,
+    external_id: Annotated[str | None, typer.Option(help="With --name: their id in your records.")] = None,
     passage: Annotated[str | None, typer.Option(help="With --name: use the face of this passage.")] = None,
     roster: Annotated[Path | None, typer.Option(help="A CSV staff list with ids and names.")] = None,
     consent: Annotated[str | None, typer.Option(help="A note of how consent was given.")] = None,
@@ -64,9 +62,8 @@ def enroll(
             applicants = [by_name(store, who, list(map(Offer.of, photos)), details) for who, photos in people]
         if not applicants:
             raise InputError(f"{roster} lists nobody" if roster else f"{paths[0]} holds no photos")
-        enroller = Enroller(
-            LiveGallery(store, load_engine(settings), settings), local_user(), dry_run=dry_run
-        )
+        live = LiveGallery(store, load_engine(settings), settings)
+        enroller = Enroller(live, local_user(), dry_run=dry_run)
         enrolments = list(output.progress(enroller.enrol_all(applicants), "Enrolling", len(applicants)))
     _report([_record(*each, dry_run) for each in zip_longest(rows, applicants, enrolments)], dry_run)
 

@@ -68,9 +68,7 @@ class LiveGallery:
         for person_id in person_ids or ():
             self._end_dates.pop(person_id, None)
         self.gallery.remove(*set(person_ids or ()) - {member.person_id for member in members})
-        self._end_dates |= {
-            member.person_id: member.active_until for member in members if member.active_until
-        }
+        self._end_dates |= {one.person_id: one.active_until for one in members if one.active_until}
         self._next_end = min(self._end_dates.values(), default=None)
         for start in range(0, len(members), _LOADED_AT_ONCE):
             self._put(members[start : start + _LOADED_AT_ONCE])
@@ -94,9 +92,8 @@ class LiveGallery:
             templates = {}
             for photo_id in photo_ids[start : start + _REBUILT_AT_ONCE]:
                 with suppress(NotFoundError):  # removed meanwhile
-                    templates[photo_id] = pack(
-                        self.engine.describer.template(stored_face(self.store, photo_id, self.engine))
-                    )
+                    face = stored_face(self.store, photo_id, self.engine)
+                    templates[photo_id] = pack(self.engine.describer.template(face))
             self.store.gallery.put_templates(self.model_hash, templates)
 
     def _drop_the_expired(self) -> None:
