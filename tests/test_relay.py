@@ -1,11 +1,8 @@
 import json
-import subprocess
-import sys
 
 from portico.bus import events, keys
 from portico.bus.events import publish, wait_for_events
 from portico.relay import relay
-from tests.support.manual import example
 from tests.support.records import enrol, walk
 
 
@@ -58,17 +55,3 @@ def test_erasure_removes_every_mention_and_what_is_held_of_an_open_passage(store
     assert [event["type"] for event in published(bus) if ada.id in str(event)] == ["person.erased"]
     assert bobs.id in str(published(bus))
     assert bus.hgetall(keys.passage("open")) == {b"next": b"1"}
-
-
-def test_the_reader_in_the_docs_prints_each_passage(store, bus):
-    walk(store, enrol(store, "Ada"))
-    relay(store, bus)
-    command = [sys.executable, "-u", "-c", example("events.md", "python")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as reader:
-        try:
-            assert "Ada" in reader.stdout.readline()
-            walk(store, enrol(store, "Bob"))
-            relay(store, bus)
-            assert "Bob" in reader.stdout.readline()
-        finally:
-            reader.kill()

@@ -42,6 +42,10 @@ class Worker(subprocess.Popen):
         lines = self._out.read_text().split("\n")[:-1]
         return [event for event in map(json.loads, lines) if event["type"] == kind]
 
+    def printed(self, kind):
+        """How many events of that type, cheaply."""
+        return self._out.read_bytes().count(f'"type": "{kind}"'.encode())
+
     def samples(self, name, **labels):
         with suppress(OSError), urlopen(f"http://{self._address}/metrics", timeout=20) as reply:
             families = text_string_to_metric_families(reply.read().decode())

@@ -61,7 +61,8 @@ class Pulse:
 class Membership:
     def __init__(self, bus: Bus, role: Role, engine: Engine, lease: float) -> None:
         self.model = f"{engine.name}/{engine.describer.model_hash[:16]}"
-        self.name = f"{self.model} {secrets.token_hex(6)}"
+        # Names sort by age, so a newcomer takes no camera just because the cameras do not divide evenly.
+        self.name = f"{self.model} {time.time_ns()}-{secrets.token_hex(4)}"
         self.lease = lease
         self._bus, self.role = bus, role
         self._epoch: bytes | None = None
