@@ -35,7 +35,7 @@ def synthetic(template, random):
 
 def enrol(store, describer, face, people):
     ids, template, random = (
-        fill(store, passages=0, people=people),
+        fill(store, passages=1, people=people),
         describer.template(face),
         np.random.default_rng(0),
     )

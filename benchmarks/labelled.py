@@ -16,10 +16,10 @@ def reference_engine(name):
     return load_engine(load_settings(engine=name, models=reference("models")))
 
 
-def faces_in(folder, engine):
+def faces_in(folder, engine, most=None):
     """The main face of each person's first photo."""
     faces = {}
-    for name, files in people_in(reference(f"data/{folder}")).items():
+    for name, files in list(people_in(reference(f"data/{folder}")).items())[:most]:
         photo = read_photo(files[0])
         try:
             faces[name] = engine.finder.face(photo, main_face(photo, engine.finder))

@@ -23,9 +23,7 @@ def calibrate() -> None:
     with open_store(settings) as store:
         gallery = LiveGallery(store, engine, settings).refresh()
         if len(gallery) < _FEWEST:
-            raise InputError(
-                f"calibrating takes at least {_FEWEST} enrolled people; there are {len(gallery)}"
-            )
+            raise InputError(f"calibrating takes at least {_FEWEST} enrolled people, not {len(gallery)}")
         gallery.calibration = None  # so that a second run gives the same as the first
         person_ids = sorted(each.person_id for each in store.gallery.members() if each.person_id in gallery)
         review = Review(gallery)

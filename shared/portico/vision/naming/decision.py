@@ -58,10 +58,8 @@ def judge(
 
     stands = chosen == identified and min(lead, margin) > -_WAVER
     reason = None if stands else _refusal(clearest(evidence), lead >= 0, stands_out)
-    if reason is None:
-        settled = lead >= _SURE
-    else:
-        settled = lead < -2 * _SURE and well_seen(evidence)
+    surely_them = reason is None and lead >= _SURE
+    surely_nobody = reason is not None and lead < -2 * _SURE and well_seen(evidence)
     return Decision(
         person_id=None if reason else chosen.person_id,
         reason=reason,
@@ -69,7 +67,7 @@ def judge(
         threshold=round(threshold, 3),
         margin=round(margin, 3),
         candidates=tuple(ranking),
-        settled=settled or len(evidence) >= _MOST_LOOKS,
+        settled=surely_them or surely_nobody or len(evidence) >= _MOST_LOOKS,
     )
 
 
