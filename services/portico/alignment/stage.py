@@ -21,9 +21,10 @@ from portico.packing import pack, unpack
 from portico.vision.engine import Engine
 from portico.vision.geometry import Box
 from portico.vision.tracking.joint import Sight
+from portico.vision.tracking.rules import Rules
 from portico.vision.tracking.shot import Planes, Shot
 from portico.vision.tracking.track import Heading, Report
-from portico.vision.tracking.tracker import Rules, Tracker, TrackerState
+from portico.vision.tracking.tracker import Tracker, TrackerState
 
 
 @dataclass

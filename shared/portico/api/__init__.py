@@ -23,9 +23,10 @@ from portico.vision.naming.decision import Decision
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.gallery import Enrolled, Gallery
 from portico.vision.tracking.joint import Sight
+from portico.vision.tracking.rules import Rules
 from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.track import Report
-from portico.vision.tracking.tracker import Rules, Tracker
+from portico.vision.tracking.tracker import Tracker
 
 Photo = Picture | str | PathLike[str]
 

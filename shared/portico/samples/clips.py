@@ -59,11 +59,11 @@ def frames(walks: Sequence[Walk], pause: float = _PAUSE) -> Iterator[Picture]:
         progress = [(index / FPS - start) / walk.seconds for walk, start in zip(walks, starts, strict=True)]
         for walker in np.argsort(progress):  # the nearer hides the farther
             if 0 <= progress[walker] < 1:
-                frame = _draw(frame, figures[walker], walks[walker].figure_to_frame(progress[walker]))
+                frame = draw_figure(frame, figures[walker], walks[walker].figure_to_frame(progress[walker]))
         yield frame
 
 
-def _draw(frame: Picture, walker: Picture, figure_to_frame: Similarity) -> Picture:
+def draw_figure(frame: Picture, walker: Picture, figure_to_frame: Similarity) -> Picture:
     layer = cv2.warpAffine(walker, figure_to_frame.matrix, (WIDTH, HEIGHT), flags=cv2.INTER_CUBIC)
     alpha = layer[..., 3].astype(np.float32) / 255
     return cast(Picture, cv2.blendLinear(cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR), frame, alpha, 1 - alpha))

@@ -92,6 +92,8 @@ class Finder:
         height, width = grey.shape
         left, top = max(int(region.x), 0), max(int(region.y), 0)
         right, bottom = int(region.x + region.width), int(region.y + region.height)
+        if min(right, width) <= left or min(bottom, height) <= top:
+            return []
         small, to_small = shrink(grey[top:bottom, left:right], min(scale, 1))
         borders = [_MIRROR * at_edge for at_edge in (top == 0, bottom >= height, left == 0, right >= width)]
         framed = cast(Picture, cv2.copyMakeBorder(small, *borders, cv2.BORDER_REFLECT))

@@ -48,14 +48,14 @@ class Window:
         return np.divide(fine - coarse, coarse + 8)
 
     def likeness(self, other: "Window") -> float:
-        """Correlation over what both show of the face: about 0.8 between frames, 0.35 between people."""
+        """Concordance over what both show of the face: about 0.8 between frames, 0.35 between people."""
         both = (self.visible & other.visible & window.MIDDLE)[::2, ::2]
         if np.count_nonzero(both) < _MIN_SHARED:
             return 0
         a, b = self._texture[both], other._texture[both]
         a -= a.sum() / len(a)
         b -= b.sum() / len(b)
-        return float(a @ b / np.sqrt((a @ a) * (b @ b) + 1e-9))
+        return float(2 * (a @ b) / (a @ a + b @ b + 1e-9))
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,9 @@ _KEPT_FACES, _WHOLE_FACES = 4, 2  # in one report
 _SURE = 0.055  # a smaller expected error leaves joint alignment nothing to gain
 _JUMP = 0.35  # a fall in likeness from frame to frame, after which this may be somebody else
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
+_MOVED = 0.25  # eye distances
+_CLEARLY_SEEN = 0.09  # expected error
+_STOOD = 1.0  # seconds after which a motionless face that is new to the scene is a person
 _LONGEST_GUESS = 0.4  # seconds for which a face is taken to keep its speed
 
 
@@ -47,7 +50,7 @@ class Piece:
     velocity: complex = 0j  # pixels a second
     usual_likeness: float = 0.65  # of one frame to the next
     missed_since: float | None = None
-    scenery: bool = False  # it has looked like the empty scene
+    resting: Location | None = None  # where it last looked like part of the empty scene
     track: str | None = None
 
     @classmethod
@@ -60,9 +63,16 @@ class Piece:
 
     @property
     def travel(self) -> float:
-        """How far the landmarks have moved since the first sight, in eye distances."""
-        moved = np.abs(self.last.location.landmarks - self.first.location.landmarks)
-        return float(moved.mean()) / self.last.location.unit
+        """How far the face has moved from where it began or rested, in eye distances, two frames running."""
+        origin = self.resting or self.first.location
+        moves = [np.abs(sight.location.landmarks - origin.landmarks).mean() for sight in self.sights[-2:]]
+        return float(min(moves)) / origin.unit
+
+    def shows_life(self) -> bool:
+        """A poster does not move, though it may seem to while somebody half hides it."""
+        if self.resting:
+            return self.travel > _MOVED and max(sight.error for sight in self.sights[-2:]) < _CLEARLY_SEEN
+        return self.travel > _MOVED or self.last.at - self.first.at >= _STOOD
 
     @property
     def at_edge(self) -> bool:

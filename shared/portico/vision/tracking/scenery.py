@@ -11,7 +11,7 @@ from portico.vision.tracking.shot import Shot
 
 _EVERY = 2.0  # seconds
 _RATE = 0.06  # so that something new is scenery after about a minute in view
-_ALIKE = 0.8  # correlation
+_ALIKE = 0.8  # between a poster half hidden and one in full view
 
 
 @dataclass

@@ -10,16 +10,15 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 
-import cv2
-import numpy as np
-
 from portico.vision.engine import Engine
 from portico.vision.face import Face, Location
 from portico.vision.finding.edges import EdgeBuffer
-from portico.vision.tracking.follower import MAX_PIECES, follow
+from portico.vision.geometry import Box
+from portico.vision.tracking.follower import MAX_PIECES, Match, follow
 from portico.vision.tracking.joint import Sight, align_jointly
 from portico.vision.tracking.piece import Piece
 from portico.vision.tracking.rejoin import Appearance, within_reach
+from portico.vision.tracking.rules import Rules
 from portico.vision.tracking.scenery import Scenery
 from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.track import Report, Track
@@ -29,17 +28,7 @@ _LINGER = 0.3  # seconds for which a missed face is looked for where it should b
 _WAIT_IF_HIDDEN = 2.5  # seconds for which a lost track may be rejoined
 _WAIT_IF_GONE = 1.0  # the same for one lost at the picture's edge, where walks end
 _MIN_SIGHTS = 3
-_MIN_FOLLOWED = 32  # pixels of the analysed picture; a narrower face is too poor to follow
-_MOVED, _LEFT_THE_WALL = 0.3, 1.5  # eye distances
-_STOOD = 1.0  # seconds after which a motionless face that is not scenery is a person
-
-
-@dataclass(frozen=True, slots=True)
-class Rules:
-    zone: tuple[tuple[float, float], ...] = ()  # a polygon in shares of width and height
-    min_face: float = 40  # source pixels
-    every_frame: bool = False
-    detail: bool = False
+_LONGEST_PROOF = 4.0  # seconds that those sights may take, at one refresh frame a second
 
 
 @dataclass
@@ -49,6 +38,7 @@ class TrackerState:
     seed: str = ""  # makes its ids differ from every other tracker's
     reduction: float = 1
     searched_at: float = -math.inf
+    unsearched: tuple[Box, ...] = ()  # what changed in the last frame, if that was not searched
     pieces: list[Piece] = field(default_factory=list)
     tracks: dict[str, Track] = field(default_factory=dict)
     scenery: Scenery = field(default_factory=Scenery)
@@ -69,7 +59,7 @@ class Tracker:
         self.state.scenery.learn(shot)
         self._follow(shot)
         for piece in self.state.pieces:
-            if piece.track is None and piece.missed_since is None and self._is_person(piece, shot):
+            if piece.track is None and piece.missed_since is None and self._counts(piece):
                 self._assign(piece)
         reports = [self._report(piece, shot.at, settled) for piece in self.state.pieces]
         return [*filter(None, reports), *self.wait(shot.at, settled)]
@@ -100,71 +90,68 @@ class Tracker:
         for piece in pieces:
             piece.missed_since = shot.at if piece.missed_since is None else piece.missed_since
         for match in matches:
-            if (found := match.piece) is None:
-                if len(pieces) >= MAX_PIECES or match.reading.location.box.width < self._narrowest(shot):
-                    continue
-                pieces.append(found := Piece.start(shot, match.reading))
-            self._record(found, found.extend(shot, match.reading, match.window, match.likeness))
-            if found.track is None and not found.scenery:
-                found.scenery = self.state.scenery.shows(shot, match.reading.location)
-            if self._in_zone(match.reading.location, shot):
-                track = self.state.tracks.get(found.track or "")
-                found.consider(shot, match.reading, track.least_wanted if track else 0)
+            if match.piece:
+                self._extend(match.piece, shot, match)
+            elif len(pieces) < MAX_PIECES and match.reading.location.box.width >= self.rules.narrowest(shot):
+                pieces.append(Piece.start(shot, match.reading))
+                self._extend(pieces[-1], shot, match)
 
     def _search(self, shot: Shot) -> list[Location]:
-        due = self.rules.every_frame or shot.at - self.state.searched_at >= _SEARCH_EVERY
-        if not (due and shot.changed):
+        """Where the picture changed; in a still picture, wherever a face may have been overlooked."""
+        state = self.state
+        if not self.rules.every_frame and shot.at - state.searched_at < _SEARCH_EVERY:
+            state.unsearched = shot.changed
             return []
-        self.state.searched_at = shot.at
-        known = [piece.expected(shot.at) for piece in self.state.pieces if piece.missed_since is None]
-        return self._engine.finder.search(
-            shot.grey, shot.changed, self._narrowest(shot), known, self.state.edges
-        )
+        lost = tuple(track.last.location.box for track in self._lost_tracks())
+        regions, state.unsearched = shot.changed or state.unsearched + lost, ()
+        if not regions:
+            return []
+        state.searched_at = shot.at
+        known = [piece.expected(shot.at) for piece in state.pieces if piece.missed_since is None]
+        return self._engine.finder.search(shot.grey, regions, self.rules.narrowest(shot), known, state.edges)
 
-    def _narrowest(self, shot: Shot) -> float:
-        """Faces are followed from a little before they are wide enough to count."""
-        return max(0.85 * self.rules.min_face / shot.reduction, min(_MIN_FOLLOWED, self.rules.min_face))
+    def _extend(self, piece: Piece, shot: Shot, match: Match) -> None:
+        location = match.reading.location
+        self._record(piece, piece.extend(shot, match.reading, match.window, match.likeness))
+        track = self.state.tracks.get(piece.track or "")
+        if track is None and self.state.scenery.shows(shot, location):
+            piece.resting = location
+        if self.rules.in_zone(location, shot):
+            piece.consider(shot, match.reading, track.least_wanted if track else 0)
 
-    def _in_zone(self, location: Location, shot: Shot) -> bool:
-        if not self.rules.zone:
-            return True
-        height, width = shot.grey.shape
-        # A cut face counts by the point of the picture that is nearest to its middle.
-        x, y = np.clip([location.centre.real / width, location.centre.imag / height], 0.01, 0.99)
-        return cv2.pointPolygonTest(np.array(self.rules.zone, np.float32), (x, y), False) >= 0
-
-    def _is_person(self, piece: Piece, shot: Shot) -> bool:
-        if piece.count < _MIN_SIGHTS or not piece.kept or piece.widest * shot.reduction < self.rules.min_face:
-            return False
-        if piece.scenery:
-            return piece.travel > _LEFT_THE_WALL
-        return piece.travel > _MOVED or shot.at - piece.first.at >= _STOOD
+    def _counts(self, piece: Piece) -> bool:
+        wide_enough = piece.widest * self.state.reduction >= self.rules.min_face
+        return piece.count >= _MIN_SIGHTS and wide_enough and bool(piece.kept)
 
     def _assign(self, piece: Piece) -> None:
+        """Somebody who has long stood still looks like scenery, so even that may rejoin a track."""
+        alive = piece.shows_life()
+        if not alive and piece.count > _MIN_SIGHTS:
+            return
         portrait = piece.portrait(self.state.reduction)
-        track = self._lost_track_of(piece, portrait)
-        if track is None:
-            centre = piece.first.location.centre
-            birth = f"{self.state.seed}/{piece.first.index}/{centre.real:.0f},{centre.imag:.0f}"
-            track = Track(hashlib.sha256(birth.encode()).hexdigest()[:24], piece.first, piece.last, portrait)
-            self.state.tracks[track.id] = track
-        for earlier in [other for other in self.state.pieces if other.track == track.id]:
-            self._end(earlier)
-        piece.track, track.closes_at = track.id, None
+        track = self._appearance.likeliest(portrait, piece.first, self._lost_tracks())
+        if track is None and alive:
+            track = self._new_track(piece, portrait)
+        if track:
+            for earlier in [other for other in self.state.pieces if other.track == track.id]:
+                self._end(earlier)
+            piece.track, track.closes_at = track.id, None
 
-    def _lost_track_of(self, piece: Piece, face: Face) -> Track | None:
-        in_view = {other.track for other in self.state.pieces if other.missed_since is None}
-        lost = [track for track in self.state.tracks.values() if track.id not in in_view]
-        return self._appearance.likeliest(face, piece.first, lost)
+    def _new_track(self, piece: Piece, portrait: Face) -> Track:
+        centre = piece.first.location.centre
+        birth = f"{self.state.seed}/{piece.first.index}/{centre.real:.0f},{centre.imag:.0f}"
+        track = Track(hashlib.sha256(birth.encode()).hexdigest()[:24], piece.first, piece.last, portrait)
+        self.state.tracks[track.id] = track
+        return track
+
+    def _lost_tracks(self) -> list[Track]:
+        in_view = {piece.track for piece in self.state.pieces if piece.missed_since is None}
+        return [track for track in self.state.tracks.values() if track.id not in in_view]
 
     def _awaited(self, track: Track, at: float) -> bool:
         """A piece that began in time may yet prove to be this track's."""
-        return any(
-            piece.track is None
-            and at - piece.first.at < _STOOD + _LINGER
-            and within_reach(track, piece.first)
-            for piece in self.state.pieces
-        )
+        young = [p for p in self.state.pieces if p.count < _MIN_SIGHTS and at - p.first.at < _LONGEST_PROOF]
+        return any(within_reach(track, piece.first) for piece in young)
 
     def _report(
         self, piece: Piece, at: float, settled: Container[str], ending: bool = False

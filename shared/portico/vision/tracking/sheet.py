@@ -1,0 +1,116 @@
+"""A picture of how one track was aligned: raw frames, anchor matches, aligned faces and their mosaic."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import cv2
+import numpy as np
+
+from portico.vision.anchors.features import find_features
+from portico.vision.anchors.model import FaceModel
+from portico.vision.anchors.voting import match_anchors
+from portico.vision.face import FACE_SIZE, Face, Location, Picture, as_grey, inside, warp
+from portico.vision.finder import Finder
+from portico.vision.geometry import Similarity
+from portico.vision.tracking.joint import Sight
+
+_TILE, _LABEL, _MARGIN = 168, 22, 4
+_BACKGROUND, _INK = (36, 32, 30), (235, 235, 235)
+_GOOD, _BAD, _MATCH = (110, 220, 90), (80, 80, 240), (40, 200, 255)
+
+
+class Sheet:
+    def __init__(self, finder: Finder) -> None:
+        self._finder = finder
+        self._columns: list[Picture] = []
+        self._faces: list[Face] = []
+
+    def add(self, picture: Picture, sight: Sight) -> None:
+        aligned = _blank()
+        if sight.aligned:
+            self._faces.append(face := self._finder.face(picture, sight.location))
+            aligned = _face_tile(face)
+        tiles = (_frame_tile(picture, sight), _match_tile(picture, sight.location), aligned)
+        verdict = f"error {sight.error:.2f}" if sight.aligned else "not aligned"
+        labels = (f"frame {sight.index}", "anchor matches", verdict)
+        self._columns.append(np.vstack([_labelled(*cell) for cell in zip(tiles, labels, strict=True)]))
+
+    def picture(self) -> Picture:
+        fused = _face_tile(mosaic(self._faces)) if self._faces else _blank()
+        last = np.vstack([_labelled(_blank(), "")] * 2 + [_labelled(fused, "mosaic")])
+        return np.hstack([*self._columns, last])
+
+
+def mosaic(faces: Sequence[Face]) -> Face:
+    """The weighted mean of aligned faces, which shows every part that any of them does."""
+    best = max(faces, key=lambda face: face.quality * face.visible.sum())
+    total, weights = np.zeros((2, FACE_SIZE, FACE_SIZE))
+    for face in faces:
+        grey, both = as_grey(face.image), face.visible & best.visible
+        gain = (as_grey(best.image)[both].sum() + 1.0) / (grey[both].sum() + 1.0)
+        # Each face fades towards its cut, or seams would show.
+        depth = np.minimum(cv2.distanceTransform(face.visible.astype(np.uint8), cv2.DIST_L2, 3), 12)
+        weight = depth * (face.quality**2 + 1e-3)
+        total += weight * gain * grey
+        weights += weight
+    image = np.clip(total / np.maximum(weights, 1e-9), 0, 255).astype(np.uint8)
+    return Face(image, weights > 0, best.quality, best.eye_distance)
+
+
+def _frame_tile(picture: Picture, sight: Sight) -> Picture:
+    height, width = picture.shape[:2]
+    scale = _TILE / max(height, width)
+    to_tile = Similarity(scale, (_TILE * (1 + 1j) - scale * complex(width, height)) / 2)
+    tile = _view(picture, to_tile)
+    box = Location(to_tile(sight.location.landmarks)).box
+    cv2.rectangle(
+        tile,
+        [round(side) for side in (box.x, box.y, box.width, box.height)],
+        _GOOD if sight.aligned else _BAD,
+    )
+    return tile
+
+
+def _match_tile(picture: Picture, location: Location) -> Picture:
+    """Each keypoint is joined to where the alignment puts its anchor; circles are the landmarks."""
+    scale = _TILE / (3.6 * location.unit)
+    to_tile = Similarity(scale, _TILE / 2 * (1 + 1j) - scale * location.centre)
+    tile = _view(picture, to_tile)
+    features = find_features(as_grey(picture), location.box, location.box.width)
+    matches = match_anchors(features, FaceModel.shipped())
+    anchors = location.face_to_frame.then(to_tile)(matches.anchors)
+    for point, anchor in zip(to_tile(matches.points), anchors, strict=True):
+        cv2.line(tile, _pixel(point), _pixel(anchor), _MATCH, 1, cv2.LINE_AA)
+        cv2.circle(tile, _pixel(point), 2, _MATCH, cv2.FILLED, cv2.LINE_AA)
+    for landmark in to_tile(location.landmarks):
+        cv2.circle(tile, _pixel(landmark), 4, _GOOD, 1, cv2.LINE_AA)
+    return tile
+
+
+def _face_tile(face: Face) -> Picture:
+    shown = np.where(face.visible[..., None], _coloured(face.image), np.array(_BACKGROUND, np.uint8))
+    return cast(Picture, cv2.resize(shown, (_TILE, _TILE)))
+
+
+def _view(picture: Picture, to_tile: Similarity) -> Picture:
+    tile = _coloured(warp(picture, to_tile, _TILE))
+    tile[~inside(picture.shape, to_tile, _TILE)] = _BACKGROUND
+    return tile
+
+
+def _labelled(tile: Picture, label: str) -> Picture:
+    cell = cv2.copyMakeBorder(tile, _LABEL, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_CONSTANT, value=_BACKGROUND)
+    cv2.putText(cell, label, (_MARGIN, _LABEL - 6), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _INK, 1, cv2.LINE_AA)
+    return cast(Picture, cell)
+
+
+def _blank() -> Picture:
+    return np.full((_TILE, _TILE, 3), _BACKGROUND, np.uint8)
+
+
+def _coloured(picture: Picture) -> Picture:
+    return picture if picture.ndim == 3 else np.dstack([picture] * 3)
+
+
+def _pixel(point: complex) -> tuple[int, int]:
+    return round(point.real), round(point.imag)

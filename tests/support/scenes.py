@@ -1,0 +1,39 @@
+"""Frames in which sample people go wherever a test puts them."""
+
+import numpy as np
+
+from portico.samples.clips import draw_figure
+from portico.samples.doorway import BETWEEN_THE_EYES, figure, hall
+from portico.vision.geometry import Similarity
+from portico.vision.tracking.rules import Rules
+from portico.vision.tracking.shot import Shot
+from portico.vision.tracking.tracker import Tracker
+
+RATE = 7.5  # frames a second, as capture sends them
+
+
+def scene(*people, pillar=None):
+    """Each of `people` is (person, where their eyes are, magnification); later ones stand in front."""
+    frame = hall().copy()
+    for person, eyes, scale in people:
+        placed = Similarity(scale, eyes - scale * BETWEEN_THE_EYES)
+        frame = draw_figure(frame, figure(person, 1), placed)
+    if pillar:
+        frame[:, pillar[0] : pillar[1]] = 90
+    return frame
+
+
+def line(start, end, seconds):
+    return np.linspace(start, end, round(seconds * RATE))
+
+
+def reports_of(engine, frames, rate=RATE, **rules):
+    tracker = Tracker(engine, rules=Rules(detail=True, **rules))
+    reports = [
+        r for index, frame in enumerate(frames) for r in tracker.update(Shot.of(frame, index, index / rate))
+    ]
+    return reports + tracker.finish()
+
+
+def tracks_of(engine, frames, **options):
+    return [report.track for report in reports_of(engine, frames, **options) if report.closed]

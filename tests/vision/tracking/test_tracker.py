@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+
+from portico.packing import pack
+from portico.samples.clips import FPS, Walk, frames
+from portico.vision.parts import part_of
+from portico.vision.tracking.rules import Rules
+from portico.vision.tracking.shot import Shot
+from portico.vision.tracking.tracker import Tracker
+from tests.support.scenes import RATE, line, reports_of, scene, tracks_of
+
+EMPTY = [scene()]
+POSTER = (21, 400 + 110j, 0.8)
+
+
+def crossing(person, seconds=3, pillar=None):
+    return [scene((person, eyes, 1), pillar=pillar) for eyes in line(60 + 150j, 420 + 150j, seconds)]
+
+
+def across(track):
+    return [sight.location.centre.real for sight in track.sights]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_walk_is_one_track_with_numbered_reports(either_engine, seed):
+    random = np.random.default_rng(seed)
+    cuts = [None, "side", "upper", "lower"]
+    walks = [Walk(int(random.integers(40)), cut=cuts[(seed + n) % 4], seconds=1.6) for n in range(2)]
+    reports = reports_of(either_engine, list(frames(walks))[::2], rate=FPS / 2)
+    tracks = {report.track.id for report in reports}
+    assert len(tracks) == 2
+    for track in tracks:
+        own = [report for report in reports if report.track.id == track]
+        assert [report.number for report in own] == list(range(len(own)))
+        assert [report.closed for report in own] == [False] * (len(own) - 1) + [True]
+        assert own[0].faces
+
+
+@pytest.mark.parametrize("cut", ["side", "upper", "lower"])
+def test_a_cut_face_comes_with_the_mask_of_what_was_seen(either_engine, cut):
+    reports = reports_of(either_engine, list(frames([Walk(7, cut=cut)]))[::2])
+    assert {part_of(face.visible) for report in reports for face in report.faces} == {cut}
+
+
+def test_people_who_cross_keep_their_tracks(either_engine):
+    paths = zip(line(60 + 140j, 420 + 140j, 4), line(420 + 150j, 60 + 150j, 4), strict=True)
+    tracks = tracks_of(either_engine, EMPTY + [scene((7, far, 0.9), (2, near, 1.2)) for far, near in paths])
+    assert sorted(round((across(track)[-1] - across(track)[0]) / 360) for track in tracks) == [-1, 1]
+
+
+def test_a_walk_behind_a_pillar_is_one_track(either_engine):
+    pillar = (170, 310)
+    (track,) = tracks_of(either_engine, [scene(pillar=pillar), *crossing(7, 5, pillar)])
+    assert max(np.diff([sight.at for sight in track.sights])) > 1
+    assert across(track)[0] < 100 < 380 < across(track)[-1]
+
+
+@pytest.mark.parametrize("pillar", [None, (190, 290)])
+@pytest.mark.parametrize("people", [(7, 2), (21, 30), (12, 4)])
+def test_a_track_does_not_pass_to_somebody_else(either_engine, people, pillar):
+    first, second = (crossing(person, 4, pillar) for person in people)
+    tracks = tracks_of(either_engine, [scene(pillar=pillar), *first[:15], *second[15:]])
+    assert sorted({sight.index > 15 for sight in track.sights} for track in tracks) in (
+        [{False}, {True}],
+        [{True}, {False}],
+    )
+
+
+def test_a_poster_makes_no_track_however_often_it_is_hidden(either_engine):
+    passes = [scene(POSTER, pillar=(int(x), int(x) + 70)) for x in [*line(200, 470, 2), *line(470, 200, 3)]]
+    assert tracks_of(either_engine, [scene(POSTER), *passes, *passes]) == []
+
+
+def test_a_walker_before_a_poster_is_the_only_track(either_engine):
+    passing = [scene(POSTER, (7, eyes, 1.1)) for eyes in line(60 + 130j, 560 + 130j, 4)]
+    (track,) = tracks_of(either_engine, [scene(POSTER), *passing, *[scene(POSTER)] * 12])
+    assert across(track)[0] < 100
+
+
+def test_somebody_there_from_the_first_frame_counts_once_they_sway(either_engine):
+    swaying = [scene((7, 240 + 150j + 14 * np.sin(turn), 1.2)) for turn in line(0, 3, 2)]
+    assert len(tracks_of(either_engine, swaying)) == 1
+
+
+def test_ten_minutes_at_the_door_are_one_track_in_bounded_memory(either_engine):
+    standing, hidden = scene((7, 240 + 150j, 1.2)), scene(pillar=(150, 330))
+    tracker = Tracker(either_engine, rules=Rules())
+    reports, sizes = tracker.update(Shot.of(scene(), 0, 0)), []
+    for second in range(1, 600):
+        reports += tracker.update(Shot.of(hidden if second == 500 else standing, second, second))
+        sizes.append(len(pack(tracker.state)))
+    reports += tracker.finish()
+    assert len({report.track.id for report in reports}) == 1
+    assert reports[-1].track.last.at == 599
+    assert 2 < len(reports) < 12
+    assert max(sizes[300:]) < 1.3 * max(sizes[:60])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "heading"), [((0.7, 1.3), "approaching"), ((1.3, 0.7), "leaving"), ((1, 1), "unknown")]
+)
+def test_heading_follows_the_size_of_the_face(either_engine, sizes, heading):
+    steps = zip(line(200 + 150j, 280 + 150j, 2), line(*sizes, 2), strict=True)
+    (track,) = tracks_of(either_engine, EMPTY + [scene((7, eyes, size)) for eyes, size in steps])
+    assert track.heading == heading
+
+
+def test_only_faces_in_the_zone_and_wide_enough_count(either_engine):
+    walk = EMPTY + crossing(7, 2)
+    assert len(tracks_of(either_engine, walk, zone=((0, 0), (1, 0), (1, 0.6), (0, 0.6)), min_face=60)) == 1
+    assert tracks_of(either_engine, walk, zone=((0, 0.7), (1, 0.7), (1, 1), (0, 1))) == []
+    assert tracks_of(either_engine, walk, min_face=110) == []
+
+
+def test_a_settled_track_is_followed_but_sends_no_more_faces(either_engine):
+    tracker, settled, reports = Tracker(either_engine), set(), []
+    for index, frame in enumerate(EMPTY + crossing(7)):
+        reports += tracker.update(Shot.of(frame, index, index / RATE), settled)
+        settled |= {report.track.id for report in reports}
+    first, last = reports + tracker.finish(settled)
+    assert (first.number, last.number, last.closed, last.track.last.index) == (0, 1, True, index)
