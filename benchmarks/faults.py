@@ -57,9 +57,8 @@ def main():
     with site("studio/gallery") as (home, _):
         quiet, stormy = [outcome(home, messages, kills, options.seed) for kills in (0, options.kills)]
     if quiet != stormy:
-        sys.exit(
-            f"they differ: {sorted(quiet[0] ^ stormy[0], key=str)}, {(quiet[1] - stormy[1]) + (stormy[1] - quiet[1])}"
-        )
+        events = (quiet[1] | stormy[1]) - (quiet[1] & stormy[1])
+        sys.exit(f"they differ in {sorted(quiet[0] ^ stormy[0], key=str)} and {events}")
     print("the same ids, names, times, scores and events")
 
 

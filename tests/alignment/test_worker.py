@@ -188,9 +188,8 @@ def test_frames_wait_while_recognition_cannot_take_more(bus, aligning, monkeypat
 def test_the_stage_is_told_which_tracks_are_settled(bus, aligning):
     bus.set(keys.settled("track"), 1)
     with open_feed(bus), aligning():
-        send(bus, frame(0), frame(1))
-        until(lambda: len(ListingStage.seen) == 2)
-    assert ListingStage.seen[1][2] == {"track"}
+        until(lambda: send(bus, frame(0)) or {"track"} in [settled for *_, settled in ListingStage.seen])
+    assert ListingStage.seen[0][2] == set()
 
 
 def test_a_preview_is_made_only_while_somebody_watches(bus, aligning):

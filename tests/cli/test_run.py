@@ -113,6 +113,14 @@ def test_a_file_whose_reader_is_killed_fails_the_run_and_is_not_read_twice(sift,
     assert "capture-files ended early (SIGKILL)" in run.log
 
 
+def test_a_message_that_is_set_aside_makes_a_run_fail_in_part(bus, sift, start, doorway):
+    bus.xadd(keys.frames("door"), {"file": b"\xc1"})
+    run = start("run", doorway.clip)
+    assert run.wait() == 1
+    assert len(run.events()) == len(doorway.names)
+    assert "set aside" in run.log
+
+
 @pytest.mark.parametrize(
     ("words", "variables", "status", "cause"),
     [

@@ -110,16 +110,17 @@ def test_a_worker_paused_in_mid_message_writes_nothing_stale(bus, store, new_wor
     assert bus.hget(keys.passage(doorway.tracks[0][0].track), "evidence") == b""
 
 
-def test_messages_that_redis_lost_are_counted_and_the_passage_still_ends(bus, store, new_worker, doorway):
+@pytest.mark.parametrize("after", [1, 2])
+def test_messages_that_redis_lost_are_counted_and_the_name_is_kept(bus, store, new_worker, doorway, after):
     worker, lost = new_worker(), rise_of("portico_lost_total", what="track_messages")
-    *updates, closing = doorway.tracks[0]
-    send(bus, updates[:-1])
+    messages = doorway.tracks[0]
+    send(bus, messages[:-after])
     worker.work()
     bus.flushall()
-    send(bus, [updates[-1], closing])
+    send(bus, messages[-after:])
     worker.work()
     assert told(store) == named_once(doorway.names[0])
-    assert lost() == len(updates) - 1
+    assert lost() == len(messages) - after
 
 
 def test_bad_messages_are_set_aside_and_the_stream_moves_on(bus, store, new_worker, doorway):

@@ -24,6 +24,7 @@ from portico.vision.engine import Engine
 MAX_LAG = 1.0  # seconds that a live frame may wait: half of the 2 s allowed, the rest being recognition's
 SILENCE = 5.0  # seconds without a message before tracks are closed; a still camera ticks every 2 s
 _CHECKPOINT_SECONDS = 1.0
+_BATCH_SECONDS = 0.1  # nobody waits at a file's door, so its output shares checkpoints
 _PREVIEW_SECONDS = 0.15
 
 _OPEN_TRACKS = Gauge("portico_open_tracks", "Tracks that are open.", ["camera"])
@@ -164,7 +165,7 @@ class OwnedCamera:
                 FRAMES_DROPPED.labels(self.name, "late").inc()
                 return False
             _LAG.labels(self.name).observe(self.lag)
-        self._process(message)
+        self._process(message, urgent=entry.kind == "live")
         if self.watched and isinstance(message, Frame):
             self._show(message)
         return True
@@ -176,7 +177,7 @@ class OwnedCamera:
             self._catching_up_until = now + 2 * min(self.lag, BACKLOG_SECONDS)
         return MAX_LAG + max(self._catching_up_until - now, 0) / 2
 
-    def _process(self, message: FromCapture) -> None:
+    def _process(self, message: FromCapture, *, urgent: bool = True) -> None:
         try:
             with STAGE_SECONDS.labels("alignment").time():
                 results = self._stage.process(message, self.settled)
@@ -193,7 +194,7 @@ class OwnedCamera:
         self._failing = False
         self._output += [pack(result) for result in results if isinstance(result, TrackMessage)]
         if self._output:
-            self._commit_within(0)
+            self._commit_within(0 if urgent else _BATCH_SECONDS)
             _TRACKS.labels(self.name).inc(sum(isinstance(result, TrackClosed) for result in results))
         self._take_stock()
 

@@ -27,10 +27,13 @@ class AlignmentWorker:
         self._bus, self._engine, self._membership = bus, engine, membership
         self._cameras: dict[str, OwnedCamera] = {}
         self._pulse = Pulse()
+        self._free_until = 0.0
 
     def on_beat(self, pulse: Pulse) -> None:
         if pulse.emptied:
             count_lost("track_messages", self._pulse.faces_waiting, "Redis came back empty")
+            for camera in self._cameras.values():
+                camera.settled.clear()  # their evidence has to be gathered again
         self._pulse = pulse
         BACKLOG_AGE.labels("frames").set(max((camera.lag for camera in self._cameras.values()), default=0))
         # After a restart of Redis, the other workers get one beat in which to keep what they had.
@@ -88,6 +91,8 @@ class AlignmentWorker:
 
     def _must_hold_back(self) -> bool:
         """Learns which tracks are settled, too. While it holds back, files wait and live frames grow late."""
+        if time.monotonic() < self._free_until:
+            return False
         unsettled = {
             track: camera
             for camera in self._cameras.values()
@@ -97,7 +102,9 @@ class AlignmentWorker:
         behind, settled = read_feedback(self._bus, list(unsettled))
         for track in settled:
             unsettled[track].settled.add(track)
-        return behind or self._pulse.faces_bytes > _MAX_FACES_BYTES
+        hold_back = behind or self._pulse.faces_bytes > _MAX_FACES_BYTES
+        self._free_until = 0 if hold_back else time.monotonic() + _PAUSE
+        return hold_back
 
     def _commit_all(self) -> None:
         for camera in list(self._cameras.values()):

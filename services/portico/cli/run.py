@@ -28,7 +28,6 @@ def run(
     listen: Listen = None,
 ) -> None:
     """Run the whole pipeline and print its events. With files only, it exits when the last passage is out."""
-    stop = stop_signal()
     from portico.capture.clips import check_readable
     from portico.cli.supervisor import Plan, supervise
     from portico.engines import load_engine
@@ -42,5 +41,5 @@ def run(
     capture_options = [flag for flag, given in flags.items() if given]
     if start_time is not None:
         capture_options += ["--start-time", datetime.fromtimestamp(start_time, UTC).isoformat()]
-    if status := supervise(Plan(chosen, capture_options, listen), settings, stop):
+    if status := supervise(Plan(chosen, capture_options, listen), settings, stop_signal()):
         raise typer.Exit(status)

@@ -6,8 +6,16 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from threading import Event
 
-from portico.bus.cameras import CameraState, camera_states, drop_report, mirror_zones, pending_reports
+from portico.bus.cameras import (
+    CameraState,
+    camera_states,
+    drop_report,
+    drop_state,
+    mirror_zones,
+    pending_reports,
+)
 from portico.bus.connection import Bus
+from portico.bus.keys import STATE_LIFE
 from portico.errors import PorticoError
 from portico.relay import relay
 from portico.store import Store
@@ -50,6 +58,9 @@ class Courier:
             status, at = self._reported.get(state.camera, ("", 0))
             if state.status != status or (status == "up" and time.monotonic() - at > _REPORT_SECONDS):
                 self._report(state, state.heard_at if state.status == "up" else state.since)
+            elif state.status != "up" and time.time() - state.heard_at > STATE_LIFE:
+                drop_state(self._bus, state.camera)
+                del self._reported[state.camera]
 
     def _report(self, state: CameraState, at: float) -> None:
         if state.source == "live" and state.status != "starting":

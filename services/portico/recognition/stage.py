@@ -47,6 +47,8 @@ class RecognitionStage:
         final = isinstance(message, TrackClosed)
         if not (news or final):
             return Outcome(findings)
+        if not findings.evidence and findings.identified in self._gallery:
+            return Outcome(findings, Decision(findings.identified, None))  # the name outlived its evidence
         decision = self._gallery.decide(findings.evidence, final=final, identified=findings.identified)
         if final:
             return Outcome(findings, decision)

@@ -32,6 +32,7 @@ from portico.worker import patiently
 _OVERLOADED = 0.5  # seconds that a message waited; alignment then holds back
 _TURN_SECONDS = 0.02  # between looks at a message that waits for its predecessor
 _LAST_SECONDS = 6  # for what alignment sends as it stops at the same time
+_GALLERY_SECONDS = 0.5  # the store itself refuses to name somebody who was erased in between
 _RETENTION_SECONDS = 60
 
 
@@ -46,12 +47,13 @@ class RecognitionWorker:
     def __init__(self, bus: Bus, gallery: LiveGallery, membership: Membership) -> None:
         self._bus, self._gallery, self._store, self._membership = bus, gallery, gallery.store, membership
         self._keeps_pictures = any(self._store.retention.picture_days(named) for named in (True, False))
+        self._refresh_gallery()
         self._held: dict[bytes, Delivery] = {}
         self._pulse = Pulse()
 
     def on_beat(self, pulse: Pulse) -> None:
         self._pulse = pulse
-        self._gallery.refresh()
+        self._refresh_gallery()
         if pulse.faces_waiting:
             for delivery in faces.take_over_faces(self._bus, self._membership.lease):
                 self._held.setdefault(delivery.id, delivery)
@@ -71,6 +73,10 @@ class RecognitionWorker:
             aligning = self._membership.count("alignment")
             if not self.step(_TURN_SECONDS * 5 if aligning else 0) and not aligning:
                 break
+
+    def _refresh_gallery(self) -> None:
+        self._stage = RecognitionStage(self._gallery.refresh(), portraits=self._keeps_pictures)
+        self._gallery_fresh_until = time.monotonic() + _GALLERY_SECONDS
 
     def _deal_with_one(self) -> bool:
         for delivery in sorted(self._held.values(), key=lambda held: [*map(int, held.id.split(b"-"))]):
@@ -131,8 +137,9 @@ class RecognitionWorker:
     def _decide(self, message: TrackMessage, findings: Findings) -> tuple[Progress, bool]:
         """The passage's new record, and whether there may be a new event."""
         start_counting(message.camera)
-        stage = RecognitionStage(self._gallery.refresh(), portraits=self._keeps_pictures)
-        outcome = stage.process(findings, message)
+        if time.monotonic() > self._gallery_fresh_until:
+            self._refresh_gallery()
+        outcome = self._stage.process(findings, message)
         findings, decision = outcome.findings, outcome.decision
         if decision and isinstance(message, TrackClosed):
             record_passage(self._store, self._gallery.engine, message, findings, decision)
@@ -153,9 +160,8 @@ def recognize(settings: Settings, engine: Engine, stop: Event) -> None:
             threads.submit(repeat, courier.make_round, 1, done)
             threads.submit(repeat, store.expire, _RETENTION_SECONDS, done)
             gallery = LiveGallery(store, engine, settings)
-            patiently(gallery.refresh, stop)
             membership = Membership(bus, "recognition", engine, settings.workers.lease_seconds)
-            consume(RecognitionWorker(bus, gallery, membership), membership, stop)
+            consume(patiently(lambda: RecognitionWorker(bus, gallery, membership), stop), membership, stop)
             courier.make_round()
         except UnavailableError:
             pass  # it was told to stop while it waited, and has said for what

@@ -59,6 +59,11 @@ def camera_states(bus: Bus) -> list[CameraState]:
 
 
 @reaching_redis()
+def drop_state(bus: Bus, camera: str) -> None:
+    bus.hdel(keys.STATES, camera)
+
+
+@reaching_redis()
 def pending_reports(bus: Bus) -> dict[bytes, CameraState]:
     """Live cameras' changes of state that are still to be stored, oldest first."""
     entries = bus.xrange(keys.REPORTS, count=100)

@@ -29,6 +29,7 @@ class Consumer(Protocol):
 def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
     """Beats come from the thread that works, so a worker that hangs loses its lease."""
     absence, next_beat, joined, first = Absence(), 0.0, False, True
+    interval = min(membership.lease / 4, 1)
     while not stop.is_set():
         try:
             if time.monotonic() >= next_beat:
@@ -37,8 +38,8 @@ def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
                 if first:
                     log.info("%s is ready, with the model %s", membership.role, membership.model)
                     first = False
-                next_beat, joined = time.monotonic() + membership.lease / 4, True
-            consumer.step(min(BLOCK_SECONDS, membership.lease / 4))
+                next_beat, joined = time.monotonic() + interval, True
+            consumer.step(min(BLOCK_SECONDS, interval))
         except (UnavailableError, ModelError) as error:
             absence.note(error)
             next_beat = 0

@@ -9,6 +9,7 @@ from threading import Event
 
 from pydantic import SecretStr
 
+from portico.bus.cameras import mirror_zones
 from portico.bus.connection import Bus, check_redis, connect
 from portico.bus.faces import last_waiting, still_waiting
 from portico.bus.frames import in_flight
@@ -93,7 +94,9 @@ def supervise(plan: Plan, settings: Settings, stop: Event) -> int:
         bus, store = stack.enter_context(connect(settings)), stack.enter_context(open_store(settings))
         check_redis(bus)
         pipeline = _Pipeline(plan, settings, redis)
-        serve_metrics(settings.workers.metrics, AllWorkers(pipeline.commands))
+        workers = AllWorkers(pipeline.commands)
+        serve_metrics(settings.workers.metrics, workers)
+        mirror_zones(bus, store.cameras.zones())  # now, so that they apply from the first frame
         cameras = [source.name for source in plan.sources]
         stack.enter_context(printing_events(store, bus, cameras, stop))
         stack.callback(pipeline.stop)
@@ -106,6 +109,8 @@ def supervise(plan: Plan, settings: Settings, stop: Event) -> int:
         try:
             mind_until(lambda: not (pipeline.files or pipeline.cameras or pipeline.gateway), _WATCH_SECONDS)
             mind_until(_Drained(bus, cameras), _WATCH_SECONDS / 10)
+            if not stop.is_set() and workers.lost_anything():
+                pipeline.status = pipeline.status or 1
         except _RefusedError:
             pass
     return pipeline.status

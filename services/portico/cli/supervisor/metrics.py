@@ -24,3 +24,9 @@ class AllWorkers(Collector):
                     sample._replace(labels={"worker": name, **sample.labels}) for sample in family.samples
                 ]
         return merged.values()
+
+    def lost_anything(self) -> bool:
+        losses = (
+            family for family in self.collect() if family.name in ("portico_lost", "portico_dead_letters")
+        )
+        return any(sample.value for family in losses for sample in family.samples)

@@ -3,14 +3,16 @@
 import os
 import sys
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from threading import Event, Lock, Thread
+from threading import Event
 from typing import Any
 
 from portico.bus.connection import Bus
 from portico.bus.events import wait_for_events
 from portico.bus.evidence import came_through
+from portico.bus.loop import BLOCK_SECONDS
 from portico.cli import output
 from portico.errors import UnavailableError
 from portico.store import Store
@@ -22,26 +24,16 @@ class _Printer:
     def __init__(self, store: Store, bus: Bus, cameras: Collection[str], stop: Event) -> None:
         self._store, self._bus, self._cameras, self._stop = store, bus, cameras, stop
         self._seq = store.events.head()
-        self._printing, self._done = Lock(), Event()
 
-    def follow(self) -> None:
-        while not self._done.is_set():
+    def follow(self, done: Event) -> None:
+        while not done.is_set():
             try:
-                wait_for_events(self._bus, self._seq, 2)
-                with self._printing:
-                    if not self._done.is_set():
-                        self._print_new()
+                if wait_for_events(self._bus, self._seq, BLOCK_SECONDS):
+                    self.print_new()
             except UnavailableError:
-                self._done.wait(RETRY_SECONDS)
-            except ValueError:  # the connection was closed under it, at the end
-                return
+                done.wait(RETRY_SECONDS)
 
-    def finish(self) -> None:
-        with self._printing:
-            self._done.set()
-            self._print_new()
-
-    def _print_new(self) -> None:
+    def print_new(self) -> None:
         try:
             while events := self._store.events.after(self._seq):
                 for event in events:
@@ -65,10 +57,16 @@ class _Printer:
 
 @contextmanager
 def printing_events(store: Store, bus: Bus, cameras: Collection[str], stop: Event) -> Iterator[None]:
-    printer = _Printer(store, bus, cameras, stop)
-    Thread(target=printer.follow, daemon=True).start()
-    yield
-    printer.finish()
+    printer, done = _Printer(store, bus, cameras, stop), Event()
+    with ThreadPoolExecutor(1) as thread:
+        following = thread.submit(printer.follow, done)
+        following.add_done_callback(lambda _: stop.set())
+        try:
+            yield
+        finally:
+            done.set()
+    following.result()
+    printer.print_new()
 
 
 def _sentence(event: dict[str, Any]) -> str:
