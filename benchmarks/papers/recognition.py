@@ -17,6 +17,7 @@ from portico.vision.regions.learning import learn_regions, learn_weights
 from tests.support.reference_faces import between_eyes, faces_in, walks_in
 
 GRID = np.array([complex(x, y) for x in (28, 56, 84) for y in (25, 60, 95)])  # the centres of 3 by 3 windows
+STILLS = {"studio": 1, "light": 1, "wild": 5}  # every so many photos; the published method is slow
 CUTS = ("side", "upper", "lower")
 
 
@@ -77,9 +78,9 @@ def score_as_portico(enrolled, passages):
 
 def trials():
     """(title, gallery, probes); a probe is a person and the faces of one passage."""
-    galleries = {name: faces_in(f"{name}/gallery") for name in ("studio", "light", "wild")}
+    galleries = {name: faces_in(f"{name}/gallery", every) for name, every in STILLS.items()}
     for name, gallery in galleries.items():
-        yield name, gallery, [(person, [face]) for person, face in faces_in(f"{name}/probes")]
+        yield name, gallery, [(person, [face]) for person, face in faces_in(f"{name}/probes", STILLS[name])]
     for cut in CUTS:
         passages = [
             (walk.person, [cut_face(walk.frames[at], between_eyes(walk.eyes[at])) for at in (5, 10, 15)])

@@ -7,7 +7,7 @@ from portico.vision.geometry import Floats, Points
 from portico.vision.regions import published
 from portico.vision.regions.places import PLACES
 
-_TEXTURE_SHARE = 0.75  # less lets one room's faces look alike; more loses faces under hard shadows
+_TEXTURE_SHARE = 0.6  # less lets one room's faces look alike; more loses faces under hard shadows
 _REACH = 10  # sigma, in face pixels, within which the skin moves as one piece
 _NEARNESS = np.exp(-0.5 * (np.abs(PLACES[:, None] - PLACES) / _REACH) ** 2).astype(np.float32)
 _SPREAD = 0.1  # about that of one place's similarity between different people; it only sets the unit
