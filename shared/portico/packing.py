@@ -1,7 +1,8 @@
 """Typed msgpack, arrays included: the one encoding of messages, checkpoints and templates."""
 
+from collections.abc import Hashable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -43,7 +44,7 @@ def pack(value: object) -> bytes:
 def unpack(data: bytes, kind: type[T] | Any) -> T:
     """Arrays come back read-only."""
     try:
-        value: T = _decoder(kind).decode(data)
+        value: T = _decoder(cast(Hashable, kind)).decode(data)
     except msgspec.DecodeError as error:
         raise InputError(f"cannot be decoded: {error}") from error
     return value

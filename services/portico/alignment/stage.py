@@ -98,7 +98,7 @@ class AlignmentStage:
 
     def _message(self, report: Report, cause: FromCapture) -> TrackUpdate | TrackClosed:
         track, watch, reduction = report.track, self._state.watch, self._tracker.state.reduction
-        common = _header(cause) | {
+        common: dict[str, Any] = _header(cause) | {
             "track": track.id,
             "number": report.number,
             "started_at": track.first.at,

@@ -95,9 +95,10 @@ class Finder:
         if min(right, width) <= left or min(bottom, height) <= top:
             return []
         small, to_small = shrink(grey[top:bottom, left:right], min(scale, 1))
-        borders = [_MIRROR * at_edge for at_edge in (top == 0, bottom >= height, left == 0, right >= width)]
-        framed = cast(Picture, cv2.copyMakeBorder(small, *borders, cv2.BORDER_REFLECT))
-        to_frame = Similarity(1, -complex(borders[2], borders[0])).then(to_small.inverse())
+        at_edges = top == 0, bottom >= height, left == 0, right >= width
+        above, below, before, after = (_MIRROR * at_edge for at_edge in at_edges)
+        framed = cast(Picture, cv2.copyMakeBorder(small, above, below, before, after, cv2.BORDER_REFLECT))
+        to_frame = Similarity(1, -complex(before, above)).then(to_small.inverse())
         return [
             Location(to_frame(found.landmarks) + complex(left, top))
             for found in self._detector.detect(framed)

@@ -1,6 +1,7 @@
 """OpenCV's Haar cascade, which finds whole, frontal faces with no download."""
 
 import cv2
+from cv2.data import haarcascades
 
 from portico.vision.face import LANDMARKS, Location, Picture
 from portico.vision.geometry import Similarity
@@ -11,7 +12,7 @@ class Cascade:
     finds_cut_faces = False
 
     def __init__(self) -> None:
-        self._cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
+        self._cascade = cv2.CascadeClassifier(haarcascades + "haarcascade_frontalface_alt2.xml")
 
     def detect(self, picture: Picture) -> list[Location]:
         """Finds faces from 20 pixels up. Their landmarks are those of an average face in the box."""

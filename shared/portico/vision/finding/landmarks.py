@@ -45,7 +45,8 @@ class Window:
         """Local contrast at half size: what stays when a face walks through changing light."""
         half = cv2.resize(self.picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).astype(np.float32)
         fine, coarse = (cv2.GaussianBlur(half, (0, 0), sigma) for sigma in (0.5, 1.5))
-        return np.divide(fine - coarse, coarse + 8)
+        texture: NDArray[np.float32] = np.divide(fine - coarse, coarse + 8)
+        return texture
 
     def likeness(self, other: "Window") -> float:
         """Concordance over what both show of the face: about 0.8 between frames, 0.35 between people."""

@@ -82,9 +82,10 @@ class Examples:
         bend_x, bend_y = (self._random.choice(self._smooth) * 0.7 for _ in "xy")
         back = to_window.inverse().matrix.astype(np.float32)
         x, y = _X + bend_x, _Y + bend_y
-        source = [across * x + down * y + offset for across, down, offset in back]
+        from_x, from_y = (across * x + down * y + offset for across, down, offset in back)
         window = cast(
-            Picture, cv2.remap(photo.picture, *source, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+            Picture,
+            cv2.remap(photo.picture, from_x, from_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
         )
         column, row = np.clip(landmarks.view(float), 0, SIZE - 1).astype(int).reshape(-1, 2).T
         landmarks = landmarks - bend_x[row, column] - 1j * bend_y[row, column]
