@@ -82,7 +82,8 @@ class Piece:
         return Location(self.last.location.landmarks + self.velocity * min(at - self.last.at, _LONGEST_GUESS))
 
     def goes_on(self, likeness: float) -> bool:
-        return likeness > max(self.usual_likeness - _JUMP, 0.2)
+        """The less of a face is in the picture, the more its likeness wavers."""
+        return likeness > max(self.usual_likeness - _JUMP, 0.2) * self.window.in_picture
 
     def extend(self, shot: Shot, reading: Reading, window: Window, likeness: float) -> list[Sight]:
         """Add a frame. Returns the sights that left the buffer."""
