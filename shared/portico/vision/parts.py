@@ -43,4 +43,4 @@ def cut_to(face: Face, part: Part) -> Face:
 
 def worth(face: Face) -> float:
     """How much a face counts beside others of its track; never quite nothing."""
-    return max(face.quality * visible_share(face.visible), 0.01) ** 2
+    return max(face.quality * visible_share(face.visible), 0.05) ** 2

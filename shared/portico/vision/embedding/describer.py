@@ -15,10 +15,11 @@ from portico.vision.embedding.filling import filled, flipped, mirrored
 from portico.vision.embedding.index import VIEWS, EmbeddingIndex
 from portico.vision.face import Face
 from portico.vision.geometry import Floats
-from portico.vision.parts import PARTS, cut_to, part_of, worth
+from portico.vision.mosaic import mosaic, weight
+from portico.vision.parts import PARTS, cut_to, part_of
 
-_REVISION = b"5"  # raise it when a change of code changes templates or scores
-_POOR_QUALITY = 0.5
+_REVISION = b"7"  # raise it when a change of code changes templates or scores
+_POOR_QUALITY = 0.5  # below it, better faces are likely to follow, and one embedding will do
 
 
 class NeuralDescriber:
@@ -38,28 +39,19 @@ class NeuralDescriber:
         return [{"vectors": np.mean([template["vectors"] for template in templates], axis=0)}]
 
     def describe(self, faces: Sequence[Face]) -> Arrays:
-        faces = sorted(faces, key=worth, reverse=True)
-        # The best faces take turns, and every other look is at one turned the other way.
-        looks = [(face, (place + lap) % 2) for lap in (0, 1) for place, face in enumerate(faces)]
-        looks = looks[: _looks_for(faces[0])]
-        weights = np.zeros((len(PARTS), len(looks)), np.float32)
-        vectors = []
-        for look, (face, turned) in enumerate(looks):
-            part = part_of(face.visible)
-            turn = mirrored if part == "side" else flipped
-            vectors.append(self.glance(turn(face) if turned else face))
-            weights[PARTS.index(part), look] = worth(face)
-        return {"sums": weights @ np.array(vectors), "weights": weights.sum(axis=1)}
+        """Two embeddings: of the faces' mosaic, and of its mirror image."""
+        face = mosaic(faces)
+        part = part_of(face.visible)
+        looks = [face]
+        if face.quality >= _POOR_QUALITY:
+            looks.append(mirrored(face) if part == "side" else flipped(face))
+        weights = np.zeros(len(PARTS), np.float32)
+        weights[PARTS.index(part)] = weight(face)
+        vector = np.mean([self.glance(look) for look in looks], axis=0)
+        return {"sums": np.outer(weights, vector), "weights": weights}
 
     def glance(self, face: Face) -> Floats:
         return self._embedder(filled(face))
 
     def new_index(self, strangers: Strangers) -> EmbeddingIndex:
         return EmbeddingIndex(strangers)
-
-
-def _looks_for(best: Face) -> int:
-    """How many embeddings one update is worth. Better faces will outweigh a poor one."""
-    if best.quality < _POOR_QUALITY:
-        return 1
-    return 2 if part_of(best.visible) == "whole" else 4

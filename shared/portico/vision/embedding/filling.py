@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from portico.vision.face import Face, Picture, as_grey
@@ -9,15 +10,21 @@ from portico.vision.parts import part_of
 
 
 def filled(face: Face) -> Picture:
-    """The face in grey, with what is unknown made flat: a missing half black, a margin like the rest.
+    """The face in grey, with nothing like a feature where it is unknown.
 
-    An invented half is taken for real, and names fewer people. What a flat one does to an embedding is much
-    the same for everybody, and the index takes it out again.
+    Invented features are taken for real, and name fewer people. An upper or lower half is compared with
+    the same half, so both get plain black. Anything else is compared with a whole face, and gets no new edge.
     Grey makes a face the same by day and in night mode, and like the samples that set the scale of scores.
     """
     grey = as_grey(face.image)
-    flat = round(grey[face.visible].mean()) if part_of(face.visible) == "whole" else 0
-    return np.where(face.visible, grey, flat).astype(np.uint8)
+    if face.visible.all():
+        return grey
+    if part_of(face.visible) in ("upper", "lower") or not face.visible.any():
+        return grey * face.visible
+    hidden = (~face.visible).view(np.uint8)
+    _, nearest = cv2.distanceTransformWithLabels(hidden, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    extended: Picture = grey[face.visible][nearest.astype(np.intp) - 1]
+    return extended
 
 
 def flipped(face: Face) -> Face:

@@ -56,8 +56,8 @@ class EmbeddingIndex:
         view_weights = _VIEW_OF_PART @ weights
         queries = _VIEW_OF_PART @ (sums - weights[:, None] * self._mean_parts)
         queries -= view_weights[:, None] * (_UNBLEND @ self._centre)
-        views = np.flatnonzero(view_weights >= _MIN_SHARE * view_weights.max())
-        queries /= max(np.linalg.norm(queries[views].sum(axis=0)), 1e-12)
+        views = np.flatnonzero(view_weights >= _MIN_SHARE * view_weights.max()).tolist()
+        queries /= np.linalg.norm(queries[views].sum(axis=0)) or 1
         scores: Floats = np.sum([self._cosines(view, queries[view]) for view in views], axis=0)
         return scores
 

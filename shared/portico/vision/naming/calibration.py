@@ -12,8 +12,8 @@ from portico.vision.parts import Part
 # Beside a passage's own scores against the gallery, the calibration counts as this many people.
 # A mean is learned from fewer people than a spread, and differs more from site to site.
 _MEAN_WEIGHT, _SPREAD_WEIGHT = 10, 100
-# Forty people fix a skew only to about 0.05, and faces always fall into groups of a kind.
-_LEAST_SKEW = 0.12
+# Forty people fix a skew only to about 0.05, so none is taken to be less than that of training/wild.
+_LEAST_SKEW = 0.1
 _OUTLYING = 5  # spreads; further out is the same person enrolled twice, who must not skew the scale
 
 

@@ -31,4 +31,4 @@ def caution(room: float, people: int) -> float:
 
     `room` is how far the right person usually scores above the threshold.
     """
-    return min(max(room / 4, 0), _MOST_CAUTION) * _FEW_PEOPLE / (_FEW_PEOPLE + people)
+    return min(max(room / 4, 0), _MOST_CAUTION) / (1 + (people / _FEW_PEOPLE) ** 2)
