@@ -115,15 +115,19 @@ def report_costs():
 
 
 def report():
-    regions, titles, rows = learn_as_published(), [], {}
+    regions, titles, first, accepted = learn_as_published(), ["Method"], {}, {}
     for title, gallery, probes in trials():
         names, enrolled = zip(*gallery, strict=True)
         truth, passages = zip(*(probe for probe in probes if probe[0] in names), strict=True)
+        right = np.array(truth)[:, None] == np.array(names)
         titles.append(f"{title} ({len(truth)})")
-        for method, scores in (
-            score_as_published(enrolled, passages, *regions) | score_as_portico(enrolled, passages)
-        ).items():
-            first = np.array(names)[np.argmax(scores, axis=1)] == truth
-            rows.setdefault(method, [method]).append(percent(first.sum(), len(first)))
-    print_table("The right person first", ["Method", *titles], rows.values())
+        methods = score_as_published(enrolled, passages, *regions) | score_as_portico(enrolled, passages)
+        for method, rows in methods.items():
+            scores = np.array(rows)
+            own, bar = scores[right], np.quantile(scores[~right], 0.999)
+            rival = np.where(right, -np.inf, scores).max(axis=1)
+            first.setdefault(method, [method]).append(percent(sum(own > rival), len(own)))
+            accepted.setdefault(method, [method]).append(percent(sum(own > bar), len(own)))
+    print_table("The right person first", titles, first.values())
+    print_table("Right pairs above the score that 1 wrong pair in 1,000 passes", titles, accepted.values())
     report_costs()

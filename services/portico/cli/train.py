@@ -14,6 +14,7 @@ from portico.errors import InputError, SettingsError
 from portico.vision.anchors.learning import learn_face_model
 from portico.vision.face import Location, Picture, as_grey, cut_face
 from portico.vision.finder import Finder
+from portico.vision.fitted import Fitted
 from portico.vision.regions.learning import learn_region_model
 
 Person = list[tuple[Picture, Location]]
@@ -51,13 +52,16 @@ def train(
         learn_region_model(learning, weighing),
     )
     for model in models:
-        file = into / model.FILE.name if into else model.FILE
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            model.save(file)
-        except OSError as error:
-            raise InputError(f"{file} cannot be written: {error.strerror}") from error
-        output.emit({"file": str(file), "bytes": file.stat().st_size}, f"Wrote {file}")
+        _write(model, into / model.FILE.name if into else model.FILE)
+
+
+def _write(model: Fitted, file: Path) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        model.save(file)
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}") from error
+    output.emit({"file": str(file), "bytes": file.stat().st_size}, f"Wrote {file}")
 
 
 def _found(files: list[Path], finder: Finder) -> Person:

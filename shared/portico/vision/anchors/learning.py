@@ -27,7 +27,7 @@ class Recipe:
 
 
 # The paper's Nn is 100 for 249 faces. With our lower contrast threshold that removes under half of the
-# keypoints, and aligns a sixth as many frames. It gives no other figure; these were the best of those tried.
+# keypoints, and aligns far fewer frames. It gives no other figure; these were the best of those tried.
 PUBLISHED = Recipe(anchors=48, neighbours=1, size_weight=0, dimensions=48)
 # Anchors that also differ in size let one match vote for the face's scale.
 STURDY = Recipe(anchors=128, neighbours=0.08, size_weight=10, dimensions=12)
