@@ -1,5 +1,10 @@
 """Workers that are stepped by hand, so that each test chooses who does what, and when."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+from threading import Event
+
 import pytest
 
 from portico.bus import faces, keys
@@ -8,10 +13,11 @@ from portico.engines import load_engine
 from portico.enrolment.gallery import LiveGallery
 from portico.errors import ModelError
 from portico.packing import pack
-from portico.recognition.worker import RecognitionWorker
+from portico.recognition.worker import RecognitionWorker, recognize
 from portico.settings import load_settings
 from portico.store import open_store
 from tests.support.bus import dead_letters, rise_of
+from tests.support.records import walk
 from tests.support.waiting import until
 from tests.support.workers import stored_passages
 
@@ -167,3 +173,30 @@ def test_a_worker_with_another_model_says_so_and_joins_only_when_the_others_are_
     first.leave()
     second.beat()
     assert second.count("recognition") == 1
+
+
+def test_workers_take_turns_on_one_passage(bus, store, new_worker, doorway):
+    for message, worker in zip(doorway.tracks[0], cycle([new_worker(), new_worker()])):
+        send(bus, [message])
+        worker.work()
+        assert not bus.xlen(keys.FACES)
+    assert told(store) == named_once(doorway.names[0])
+
+
+def test_a_message_that_waited_long_tells_alignment_to_hold_back(bus, new_worker, doorway):
+    worker = new_worker().worker
+    bus.xadd(keys.FACES, {"message": pack(doorway.tracks[0][0])}, id=int((time.time() - 5) * 1000))
+    with bus.monitor() as commands:
+        worker.step(0)
+        assert any(command["command"].startswith(f"SET {keys.BEHIND}") for command in commands.listen())
+
+
+def test_records_expire_with_no_gateway_running(bus, store, sift):
+    walk(store)
+    stop = Event()
+    with ThreadPoolExecutor() as threads:
+        threads.submit(recognize, load_settings(retention={"passage_days": 1e-9}), sift, stop)
+        try:
+            until(lambda: not stored_passages(store))
+        finally:
+            stop.set()

@@ -76,7 +76,8 @@ class OwnedCamera:
         # Replayed entries are committed one by one, which singles out any that kills its worker.
         self._replaying = self._ownership.waiting
         self._suspect = self._ownership.tries > MAX_TRIES
-        self._stage, self._ending, self._failing = AlignmentStage(engine), None, False
+        self._stage, self._failing = AlignmentStage(engine), False
+        self._ending: End | None = None
         self._restore(self._ownership.state)
         for counter in (_TRACKS.labels(name), FRAMES_DROPPED.labels(name, "late")):
             counter.inc(0)

@@ -40,7 +40,7 @@ class _PrivateConnection(UnixDomainSocketConnection):
     """Looks the socket up each time, since every `portico run` has a new one."""
 
     def __init__(self, home: Path, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(**options)  # type: ignore[no-untyped-call]
         self._home = home
 
     def _connect(self) -> socket.socket:

@@ -23,7 +23,7 @@ _KEEPER = """
 server=$1 socket=$2 note=$3
 exec 3<&0
 "$server" --port 0 --unixsocket "$socket" --unixsocketperm 700 --dir "${socket%/*}" \\
-    --save '' --appendonly no --hz 2 &
+    --save '' --appendonly no &
 redis=$!
 { read -r _ <&3; kill -KILL $redis; } &
 watcher=$!

@@ -26,7 +26,7 @@ _RESTARTS = Counter("portico_worker_restarts_total", "Times that a process was s
 
 
 class Process:
-    """It has a session of its own, so that Ctrl-C reaches only the supervisor, which sets the order."""
+    """It has its own process group, so that Ctrl-C reaches only the supervisor, which sets the order."""
 
     def __init__(self, name: str, command: Sequence[str], variables: Mapping[str, str]) -> None:
         self.name, self._command, self._variables = name, command, variables
@@ -43,7 +43,7 @@ class Process:
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env={**os.environ, **self._variables},
-                start_new_session=True,
+                process_group=0,
             )
         self._start_at = time.monotonic()
         return self._lifeline
@@ -108,7 +108,8 @@ class Command(Process):
     def start(self) -> Connection:
         with self._talking:
             lifeline = super().start()
-            lifeline.send(self._arguments)
+            with suppress(ConnectionError):  # it is dead already, which the next look will show
+                lifeline.send(self._arguments)
         return lifeline
 
     def metrics(self) -> list[Metric]:
