@@ -1,6 +1,7 @@
 import random
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -10,12 +11,7 @@ from portico.store import engines, open_store
 from portico.store.erasure import NOT_SCRUBBED
 from portico.store.history import Search
 from portico.store.people import ErasedError
-from tests.support.records import MODEL, START, enrol, new_passage, walk
-
-
-def found_in(folder, traces):
-    content = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
-    return [trace for trace in traces if trace in content]
+from tests.support.records import MODEL, START, enrol, found_in, new_passage, walk
 
 
 def leave_traces(store):
@@ -78,6 +74,9 @@ def test_a_scrub_that_a_reader_blocks_is_owned_up_to_and_done_later(monkeypatch)
             reader.execute("BEGIN")
             reader.execute("SELECT * FROM people").fetchall()
             assert store.erase(person.id, by="test").beyond_reach[-1].startswith(NOT_SCRUBBED)
+            log_size = (log := Path(f"{store.database.name}-wal")).stat().st_size
+            store.expire()
+            assert log.stat().st_size == log_size
         store.expire()
         assert found_in(load_settings().home, traces) == []
 

@@ -2,11 +2,12 @@ from datetime import timedelta
 
 import pytest
 
+from portico.settings import load_settings
 from portico.store import retention
 from portico.store.events import CursorExpiredError
 from portico.store.history import Search
 from portico.store.values import now
-from tests.support.records import START, enrol, new_passage, walk
+from tests.support.records import START, enrol, found_in, new_passage, walk
 
 
 @pytest.fixture
@@ -69,3 +70,14 @@ def test_passages_of_an_old_recording_are_not_lost_at_once(store):
     passage = walk(store, at=START - timedelta(days=3000))
     store.expire()
     assert store.history.get(passage.id) == passage
+
+
+def test_expired_pictures_and_removed_photos_leave_the_files_of_a_quiet_site(store, monkeypatch):
+    stranger, photo_id = new_passage(), enrol(store, "Ada").photo_id
+    store.passages.record(stranger)
+    traces = [jpeg[-12:] for jpeg in (*stranger.pictures, store.photos.data(photo_id))]
+    assert found_in(load_settings().home, traces) == traces
+    store.photos.remove(photo_id, by="test")
+    monkeypatch.setattr(retention, "now", lambda: now() + timedelta(days=2))
+    store.expire()
+    assert found_in(load_settings().home, traces) == []

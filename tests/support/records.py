@@ -44,3 +44,9 @@ def walk(store, person=None, **fields):
     passage = new_passage(person, **fields)
     store.passages.record(passage)
     return store.history.get(passage.id)
+
+
+def found_in(folder, traces):
+    """Those of these byte strings that any file under the folder holds."""
+    content = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    return [trace for trace in traces if trace in content]

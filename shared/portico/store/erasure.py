@@ -1,23 +1,21 @@
 """Erasing a person: first their rows, then the bytes that those leave behind in the database's files."""
 
-import time
 from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
 from portico.errors import ConflictError, UnavailableError
-from portico.store import engines
 from portico.store.audit import Audit
-from portico.store.database import Database, advance, counter, put
+from portico.store.database import Database, put
 from portico.store.events import emit_about_person
 from portico.store.gallery import mark_changed
 from portico.store.people import People, tombstone
-from portico.store.tables import candidates, counters, erased, events, passages, people, photos, templates
+from portico.store.scrubbing import owe_scrub, scrub_if_owed
+from portico.store.tables import candidates, erased, events, passages, people, photos, templates
 from portico.store.values import now
 
-ERASURES, SCRUBBED = "erasures", "erasures scrubbed"  # counters; the second lags while a scrub is owed
-
+COUNTED = {"photos": photos, "templates": templates, "passages": passages, "mentions": candidates}
 BEYOND_REACH = (
     "backups, exports and disk snapshots made earlier",
     "the photos and staff lists that they were enrolled from",
@@ -44,35 +42,24 @@ def erase(database: Database, person_id: str, by: str) -> Receipt:
     with database.writing() as connection:
         person = People(database).get(person_id)
         _refuse_if_held(connection, person_id)
-        counts = [
-            connection.scalar(select(func.count()).where(table.c.person_id == person_id)) or 0
-            for table in (photos, templates, passages, candidates)
-        ]
-        blanked = _blank_events(connection, person_id)
+        counts = {
+            kind: connection.scalar(select(func.count()).where(table.c.person_id == person_id)) or 0
+            for kind, table in COUNTED.items()
+        }
+        counts["events"] = _blank_events(connection, person_id)
         connection.execute(people.delete().where(people.c.id == person_id))  # the rest cascades
         if person.external_id:
             put(connection, erased, digest=tombstone(person.external_id))
         mark_changed(connection, person_id)
         emit_about_person(connection, "person.erased", person_id)
         Audit(database).record(by, "person.erased", person_id)
-        advance(connection, ERASURES)
+        owe_scrub(connection)
     beyond_reach = [*BEYOND_REACH, *([POSTGRESQL_KEEPS] if database.kind == "postgresql" else [])]
     try:
         scrub_if_owed(database)
     except UnavailableError as error:
         beyond_reach.append(f"{NOT_SCRUBBED} ({error})")
-    return Receipt(person_id, now(), counts[0], counts[1], counts[2], counts[3], blanked, tuple(beyond_reach))
-
-
-def scrub_if_owed(database: Database) -> None:
-    with database.reading() as connection:
-        erasures = counter(connection, ERASURES)
-        if erasures == counter(connection, SCRUBBED):
-            return
-    with database.maintaining() as connection:
-        (_scrub_sqlite if database.kind == "sqlite" else _scrub_postgresql)(connection)
-    with database.writing() as connection:
-        put(connection, counters, name=SCRUBBED, value=erasures)
+    return Receipt(person_id, now(), **counts, beyond_reach=tuple(beyond_reach))
 
 
 def _refuse_if_held(connection: Connection, person_id: str) -> None:
@@ -91,20 +78,3 @@ def _blank_events(connection: Connection, person_id: str) -> int:
         events.c.subject.in_(theirs) & events.c.fields.is_not(None),
     )
     return sum(connection.execute(blank.where(condition)).rowcount for condition in conditions)
-
-
-def _scrub_sqlite(connection: Connection) -> None:
-    """`secure_delete` zeroes a deleted row, but not the copies that earlier page splits left of it."""
-    connection.exec_driver_sql("VACUUM")
-    deadline = time.monotonic() + engines.PATIENCE
-    # A checkpoint waits for readers and writers, but gives up at once on meeting another checkpoint.
-    while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-        if time.monotonic() > deadline:
-            raise UnavailableError("another program is in the middle of reading the database")
-        time.sleep(0.02)
-
-
-def _scrub_postgresql(connection: Connection) -> None:
-    """A plain VACUUM frees a row's space without overwriting it."""
-    connection.exec_driver_sql(f"SET lock_timeout = '{engines.PATIENCE}s'")
-    connection.exec_driver_sql("VACUUM (FULL, ANALYZE) people, photos, templates, pictures")

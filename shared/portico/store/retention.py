@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Table, func, select, tuple_
 from portico.errors import UnavailableError
 from portico.settings.retention import Retention
 from portico.store.database import Database, counter, put
-from portico.store.erasure import scrub_if_owed
 from portico.store.events import FLOOR
+from portico.store.scrubbing import tidy_files
 from portico.store.tables import audit, counters, events, outages, passages, pictures, tokens
 from portico.store.values import now
 
@@ -19,7 +19,7 @@ BATCH = 1000  # rows deleted in one transaction, so that a new passage never wai
 
 
 def expire(database: Database, retention: Retention) -> None:
-    """Takes no lock unless something is due, and any number of processes may call it."""
+    """Cheap unless something is due, and any number of processes may call it."""
     held = select(passages.c.seq).where(passages.c.held).correlate(None)
     for named in (True, False):
         due = (pictures.c.named == named) & (pictures.c.stored_at < _ago(retention.picture_days(named)))
@@ -31,9 +31,9 @@ def expire(database: Database, retention: Retention) -> None:
     _delete(database, audit, audit.c.at < _ago(retention.audit_days))
     _delete(database, tokens, tokens.c.expires_at < now())
     try:
-        scrub_if_owed(database)
+        tidy_files(database)
     except UnavailableError as error:
-        log.warning("traces of an erased person are still in the database's files: %s", error)
+        log.warning("traces of deleted records are still in the database's files: %s", error)
 
 
 def _ago(days: float) -> datetime:
@@ -42,9 +42,8 @@ def _ago(days: float) -> datetime:
 
 def _raise_floor(database: Database, cutoff: datetime) -> int:
     """Cursors expire before their events go, so that no reader skips a gap unawares."""
-    newest_due = select(func.max(events.c.seq + 0)).where(
-        events.c.stored_at < cutoff
-    )  # + 0: use the time index
+    # With the + 0, the planner uses the index of times instead of walking back through every event.
+    newest_due = select(func.max(events.c.seq + 0)).where(events.c.stored_at < cutoff)
     with database.reading() as connection:
         if (floor := connection.scalar(newest_due)) is None:
             return counter(connection, FLOOR)

@@ -112,9 +112,7 @@ calibrations = Table(
 gallery_changes = Table(
     "gallery_changes",
     metadata,
-    Column(
-        "person_id", Text, primary_key=True
-    ),  # outlives the person, which is how workers learn to drop them
+    Column("person_id", Text, primary_key=True),  # outlives the person, so that workers learn to drop them
     _required("revision", BigInteger, index=True),
 )
 
