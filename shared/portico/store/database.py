@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, exc, select
+from sqlalchemy import URL, Connection, Table, bindparam, exc, select
 
 from portico.errors import InputError, UnavailableError
 from portico.store import schema
@@ -21,6 +21,7 @@ BEGIN_WRITING = {
     f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})",
 }
 BEGIN_READING = {"sqlite": "BEGIN", "postgresql": "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"}
+_COUNTER = select(counters.c.value).where(counters.c.name == bindparam("name"))  # made once: it is polled
 
 
 class Database:
@@ -108,7 +109,7 @@ def put(connection: Connection, table: Table, **values: Any) -> None:
 
 
 def counter(connection: Connection, name: str) -> int:
-    return connection.scalar(select(counters.c.value).where(counters.c.name == name)) or 0
+    return connection.scalar(_COUNTER, {"name": name}) or 0
 
 
 def advance(connection: Connection, name: str) -> int:

@@ -1,10 +1,11 @@
 """The outbox. An event enters it in the same transaction as its change; `seq` is every reader's cursor."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, select, true
 
 from portico.errors import ConflictError
 from portico.store.database import Database, advance, counter, put
@@ -43,15 +44,16 @@ class Events:
         with self._database.reading() as connection:
             return counter(connection, FLOOR)
 
-    def after(self, seq: int | None, limit: int = 500) -> list[Event]:
-        """In order; from the oldest kept if `seq` is None. Erasure leaves gaps."""
+    def after(self, seq: int | None, limit: int = 500, types: Collection[EventType] = ()) -> list[Event]:
+        """In order; from the oldest kept if `seq` is None; of every type by default. Erasure leaves gaps."""
         with self._database.reading() as connection:
             floor, head = counter(connection, FLOOR), counter(connection, HEAD)
             if seq is not None and not floor <= seq <= head:
                 raise CursorExpiredError(
                     f"the cursor {seq} has expired or is another database's: valid ones are {floor} to {head}"
                 )
-            return [] if seq == head else read_events(connection, events.c.seq > (seq or 0), limit)
+            wanted = (events.c.seq > (seq or 0)) & (events.c.type.in_(types) if types else true())
+            return [] if seq == head else read_events(connection, wanted, limit)
 
     def cursor(self, reader: str) -> int | None:
         """Where a named reader has got to."""

@@ -10,7 +10,7 @@ from portico.gateway.integrations.broker import Connection
 from portico.gateway.integrations.topics import Topics
 from portico.settings.mqtt import Mqtt
 from portico.store import Store
-from portico.store.events import Event
+from portico.store.events import Event, EventType
 from portico.store.history import Search
 from portico.store.values import iso, now
 
@@ -20,6 +20,7 @@ REVIEWS_AT_ONCE = 20  # retained messages to check between two events, so that t
 
 class MqttReceiver:
     name = "mqtt"
+    types: tuple[EventType, ...] = ()
 
     def __init__(self, settings: Mqtt, tls: SSLContext | None, store: Store) -> None:
         self.fresh_for = settings.fresh_for
@@ -28,9 +29,6 @@ class MqttReceiver:
         self._tls = tls
         self._topics = Topics(settings)
         self._session: _Session | None = None
-
-    def wants(self, event: Event) -> bool:
-        return True
 
     def tend(self) -> None:
         if not self._session:

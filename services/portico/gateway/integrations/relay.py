@@ -12,7 +12,7 @@ from prometheus_client import Counter, Gauge
 
 from portico.errors import PorticoError, UnavailableError
 from portico.store import Store
-from portico.store.events import CursorExpiredError, Event
+from portico.store.events import CursorExpiredError, Event, EventType
 from portico.store.values import now
 
 log = logging.getLogger(__name__)
@@ -33,8 +33,7 @@ class Receiver(Protocol):
 
     name: str
     fresh_for: float
-
-    def wants(self, event: Event) -> bool: ...
+    types: tuple[EventType, ...]  # of the events that it wants; empty is all
 
     def tend(self) -> None:
         """Connect, and do any upkeep. Called before each event, and while there is none."""
@@ -84,13 +83,15 @@ class Relay:
 
     def _deliver_next(self) -> bool:
         """Each attempt reads its event anew, so a retry never sends what has been erased meanwhile."""
-        event = self._next_event()
-        self._backlog.set(self._events.head() - event.seq + 1 if event else 0)
+        head = self._events.head()
+        event = None if head == self._cursor else self._next_event()
+        self._backlog.set(max(head - event.seq, 0) + 1 if event else 0)
         self._receiver.tend()
         if event:
-            if self._receiver.wants(event):
-                self._send(event)
+            self._send(event)
             self._advance(event.seq)
+        elif head != self._cursor:  # all in between were unwanted or erased
+            self._advance(head)
         if self._problem and not self._unconfirmed:
             log.info("delivery to %s works again", self._receiver.name)
             self._problem, self._pause = None, 0
@@ -99,7 +100,7 @@ class Relay:
 
     def _next_event(self) -> Event | None:
         try:
-            return next(iter(self._events.after(self._cursor, limit=1)), None)
+            return next(iter(self._events.after(self._cursor, 1, self._receiver.types)), None)
         except CursorExpiredError:
             log.error("events expired before %s took them; going on from the oldest", self._receiver.name)
             self._advance(self._events.floor())

@@ -19,12 +19,10 @@ class WebhookReceiver:
     def __init__(self, name: str, webhook: Webhook) -> None:
         self.name = f"webhook:{name}"
         self.fresh_for = webhook.fresh_for
+        self.types = webhook.events
         self._webhook = webhook
         self._headers = {"content-type": "application/json", "user-agent": f"Portico/{version('portico')}"}
         self._client: httpx.Client | None = None
-
-    def wants(self, event: Event) -> bool:
-        return not self._webhook.events or event.type in self._webhook.events
 
     def tend(self) -> None:
         self._client = self._client or httpx.Client(headers=self._headers)
