@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from threading import Event, Thread
 
@@ -18,9 +18,10 @@ from portico.gateway.integrations import delivering
 from portico.gateway.middleware import finishing
 from portico.settings import Settings
 from portico.store import open_store
+from portico.worker import Absence
 
 GRACE = 2  # seconds that replies get to finish; a client that has stopped reading is then cut off
-TIDY_EVERY = 60  # seconds
+EXPIRE_EVERY, REFRESH_EVERY = 60, 1  # seconds
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,8 @@ def serving(settings: Settings) -> Iterator[Gateway]:
             log.warning("the admin token could be guessed: give it %d characters or more", STRONG_LENGTH)
         with (
             closing(gateway.bus),
-            _tidying(gateway),
+            _repeating(store.expire, EXPIRE_EVERY),  # workers do it too, but the gateway may be all that runs
+            _repeating(gateway.faces.refresh, REFRESH_EVERY),
             delivering(settings, store),
             _answering(gateway, listener),
         ):
@@ -91,20 +93,19 @@ def _answering(gateway: Gateway, listener: socket.socket) -> Iterator[None]:
 
 
 @contextmanager
-def _tidying(gateway: Gateway) -> Iterator[None]:
-    """Workers remove old records too, but the gateway may be all that runs."""
-    stop = Event()
+def _repeating(chore: Callable[[], None], seconds: float) -> Iterator[None]:
+    stop, absence = Event(), Absence()
 
-    def tidy_until_stopped() -> None:
+    def repeat() -> None:
         while not stop.is_set():
             try:
-                gateway.store.expire()
-                gateway.faces.refresh()
+                chore()
+                absence.end()
             except PorticoError as error:
-                log.warning("old records were not removed: %s", error)
-            stop.wait(TIDY_EVERY)
+                absence.note(error)
+            stop.wait(seconds)
 
-    thread = Thread(target=tidy_until_stopped, name="retention", daemon=True)
+    thread = Thread(target=repeat, name=chore.__name__, daemon=True)
     thread.start()
     try:
         yield

@@ -117,6 +117,10 @@ class People:
         with self._database.reading() as connection:
             return bool(connection.scalar(erased.select().where(erased.c.digest == tombstone(external_id))))
 
+    def refuse_if_erased(self, external_id: str) -> None:
+        if self.was_erased(external_id):
+            raise ErasedError(f"the person with the external id {external_id!r} was erased")
+
     def names(self, person_ids: Collection[str]) -> dict[str, str]:
         return {person.id: person.name for person in self._where(people.c.id.in_(person_ids))}
 
@@ -143,10 +147,9 @@ class People:
             return
         if holder := self.by_external_id(external_id):
             raise ConflictError(f"the external id {external_id!r} belongs to person {holder.id}")
-        if self.was_erased(external_id):
-            if not revive:
-                raise ErasedError(f"the person with the external id {external_id!r} was erased")
+        if revive:
             connection.execute(erased.delete().where(erased.c.digest == tombstone(external_id)))
+        self.refuse_if_erased(external_id)
 
     def _announce(
         self, connection: Connection, person_id: str, by: str, action: str, detail: str = ""

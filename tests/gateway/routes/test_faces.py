@@ -6,6 +6,7 @@ from PIL import Image
 
 from portico import samples
 from tests.support.records import walk
+from tests.support.waiting import until
 
 
 def photo(person, shot=0):
@@ -39,6 +40,16 @@ def test_an_enrolled_person_is_identified_until_they_are_erased(gateway):
 
     gateway.client.delete(f"people/{person_id}")
     assert gateway.client.post("identify", files={"photo": photo(0)}).json()["candidates"] == []
+    again = enrol(gateway.client, photo(0), name="José 김", external_id="00417")
+    assert (again.status_code, again.json()["error"]) == (409, "erased")
+
+
+def test_an_idle_gateway_drops_the_templates_of_somebody_whom_a_command_erased(gateway, portico):
+    person_id = enrol(gateway.client, photo(0), name="Ada").json()["person"]["id"]
+    with gateway.faces.gallery() as live:
+        assert person_id in live.gallery
+    assert portico("forget", "Ada", "--yes").status == 0
+    until(lambda: person_id not in live.gallery)
 
 
 def test_enrolling_from_a_passage_needs_its_scopes_and_warns_of_a_known_face(gateway):

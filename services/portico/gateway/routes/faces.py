@@ -49,6 +49,8 @@ def enrol(
     details = Details()
     if form.external_id:
         details["external_id"] = form.external_id
+        if not revive:
+            gateway.store.people.refuse_if_erased(form.external_id)
     if form.consent:
         details["consent"] = form.consent
     person_id = gateway.store.people.get(form.person_id).id if form.person_id else None

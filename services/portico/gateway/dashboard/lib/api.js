@@ -3,9 +3,9 @@
 import { sentence } from "./format.js";
 
 class ApiError extends Error {
-  constructor(status, message) {
+  constructor(status, message, code) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, code });
   }
 }
 
@@ -34,7 +34,8 @@ async function request(method, address, body) {
   if (response.ok) return response.status === 204 ? null : response.json();
   if (response.status === 401 && session.holder !== null) location.reload(); // revoked or expired
   const reply = await response.json().catch(() => ({})); // a proxy answers in HTML
-  throw new ApiError(response.status, sentence(reply.message ?? `the server answered ${response.status}`));
+  const message = sentence(reply.message ?? `the server answered ${response.status}`);
+  throw new ApiError(response.status, message, reply.error);
 }
 
 export const api = {

@@ -65,7 +65,7 @@ async function enrolNew(chooser, faces) {
   async function submit(details) {
     if (!faces().length) throw new Error("Add a photo first.");
     const outcome = await send(faces(), details).catch((error) => {
-      revive.hidden &&= !error.message.includes("erased");
+      revive.hidden &&= error.code !== "erased";
       throw error;
     });
     if (!outcome.person) throw new Error(outcome.results.map(refusal).join("\n"));
