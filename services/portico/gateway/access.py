@@ -9,16 +9,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Literal
 
 from portico.errors import SettingsError
 from portico.settings import Settings
 from portico.store import Store, open_store
 from portico.store.audit import local_user
-from portico.store.tokens import SCOPES, Kind, Token
+from portico.store.tokens import SCOPES, Kind, Scope, Token
 from portico.text import read_text
-
-Scope = Literal["events", "history", "pictures", "people", "admin"]
 
 SESSION_LIFE = timedelta(days=7)
 LINK_LIFE = timedelta(hours=1)

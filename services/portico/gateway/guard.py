@@ -16,9 +16,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message
 
 from portico.errors import UnavailableError
-from portico.gateway.access import Caller, Scope
+from portico.gateway.access import Caller
 from portico.gateway.attempts import unauthorized
 from portico.gateway.context import gateway_of
+from portico.store.tokens import Scope
 
 COOKIE = "portico_session"
 MAX_JSON = 64_000  # bytes; a zone or a person is a few thousand

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, get_args
 
 from sqlalchemy import ColumnElement, select
 
@@ -15,7 +15,8 @@ from portico.store.database import Database
 from portico.store.tables import tokens
 from portico.store.values import clean_name, new_id, now
 
-SCOPES = ("events", "history", "pictures", "people", "admin")
+Scope = Literal["events", "history", "pictures", "people", "admin"]
+SCOPES: tuple[str, ...] = get_args(Scope)
 Kind = Literal["token", "session", "link"]
 
 

@@ -5,12 +5,11 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-from portico.gateway.access import Scope
 from portico.gateway.context import Paging, Strict, TheCaller, TheStore
 from portico.gateway.guard import guarded
 from portico.store.audit import AuditEntry
 from portico.store.paging import Page
-from portico.store.tokens import Token
+from portico.store.tokens import Scope, Token
 
 router = guarded("admin", "admin")
 
