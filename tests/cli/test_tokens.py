@@ -14,7 +14,9 @@ def test_an_unknown_scope_or_id_is_refused(portico):
     assert portico("tokens", "list").records == []
 
 
-def test_a_link_leads_to_the_gateway_in_the_settings(portico, gateway, monkeypatch):
-    monkeypatch.setenv("PORTICO_GATEWAY__LISTEN", gateway.settings.gateway.listen)
-    address, _, code = portico("tokens", "link").records[0]["link"].partition("#token=")
+def test_a_link_leads_to_the_gateway_in_the_settings_or_the_option(portico, gateway, monkeypatch):
+    monkeypatch.setenv("PORTICO_GATEWAY__LISTEN", "127.0.0.1:1")
+    assert portico("tokens", "link").records[0]["link"].startswith("http://127.0.0.1:1/#token=")
+    (printed,) = portico("tokens", "link", "--listen", gateway.settings.gateway.listen).records
+    address, _, code = printed["link"].partition("#token=")
     assert gateway.client_for().post(f"{address}api/v1/session", json={"token": code}).status_code == 200

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from portico.cli import output
+from portico.cli.serve import Listen, listening_on
 from portico.errors import SettingsError
 from portico.gateway.access import sign_in_link
 from portico.settings import load_settings
@@ -50,9 +51,9 @@ def revoke(token_id: Annotated[str, typer.Argument(metavar="ID", help="As `list`
 
 
 @tokens.command()
-def link() -> None:
+def link(listen: Listen = None) -> None:
     """Print a link that signs one browser in as admin, within an hour."""
-    address = sign_in_link(load_settings())
+    address = sign_in_link(listening_on(listen))
     output.emit({"link": address}, address)
 
 
