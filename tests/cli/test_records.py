@@ -74,6 +74,7 @@ def test_passages_are_narrowed_by_time_person_and_camera(portico, store, east_of
         (): [first, second],
         ("--person", "Ada"): [first],
         ("--camera", "yard"): [second],
+        ("--outcome", "no_match"): [second],
         ("--until", "2027-01-02"): [first],
         ("--since", "2027-01-02T10:00Z"): [second],
         ("--since", "2027-01-02 10:00"): [first, second],
@@ -85,6 +86,11 @@ def test_passages_are_narrowed_by_time_person_and_camera(portico, store, east_of
 def test_a_bad_time_gets_one_line(portico, text):
     result = portico("passages", "--since", text, "--until", text)
     assert (result.status, len(result.err.splitlines())) == (2, 1)
+
+
+def test_a_misspelt_outcome_does_not_say_that_nobody_came(portico):
+    result = portico("passages", "--outcome", "unknown")
+    assert (result.status, "unnamed" in result.err) == (2, True)
 
 
 def test_holds_are_listed_released_and_audited(portico, store):

@@ -1,15 +1,16 @@
 from collections.abc import Iterable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
 from portico.cli import output
 from portico.cli.records import local_time, parse_end, parse_time
+from portico.errors import SettingsError
 from portico.settings import load_settings
 from portico.store import Store, open_store
 from portico.store.audit import local_user
-from portico.store.history import Passage, Search
+from portico.store.history import Outcome, Passage, Search
 from portico.store.paging import MAX_PAGE, every
 
 TABLE_ROWS = 200  # a table is laid out in memory; a pipe takes any number
@@ -29,10 +30,20 @@ def passages(
 ) -> None:
     """List the stored passages, oldest first."""
     start, end = parse_time(since) if since else None, parse_end(until) if until else None
+    if outcome is not None:
+        _check_outcome(outcome)
     with open_store(load_settings()) as store:
         person_id = None if person is None else store.people.find(person).id
         store.audit.record(local_user(), "history.searched", person_id or "")
         show_passages(store, Search(person_id, camera, start, end, outcome), "No passage matches.")
+
+
+def _check_outcome(outcome: str) -> None:
+    """A misspelt one would say that nobody came."""
+    from portico.vision.naming.decision import Reason
+
+    if outcome not in (known := (*get_args(Outcome), *get_args(Reason))):
+        raise SettingsError(f"the outcomes are {', '.join(known)}")
 
 
 def show_passages(store: Store, search: Search, empty: str) -> None:

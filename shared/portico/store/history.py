@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, case, false, func, select, true
 
@@ -13,6 +13,7 @@ from portico.store.paging import PAGE, Page, read_page
 from portico.store.tables import candidates, passages, people, pictures
 from portico.store.values import iso
 
+Outcome = Literal["named", "unnamed", "corrected"]  # what can be searched for, beside a decision's reason
 NAMED = "named"
 
 
@@ -79,7 +80,7 @@ class Search:
     camera: str | None = None
     since: datetime | None = None  # started then or later
     until: datetime | None = None  # started before then
-    outcome: str | None = None  # "named", "unnamed" or one reason
+    outcome: str | None = None  # an Outcome, or one reason
     held: bool = False  # only those on hold
 
     def condition(self) -> ColumnElement[bool]:

@@ -13,7 +13,7 @@ from portico.gateway.guard import guarded, needs
 from portico.gateway.spreadsheet import as_csv
 from portico.store import Store, history
 from portico.store.cameras import Outage
-from portico.store.history import Candidate, Decision, Search
+from portico.store.history import Candidate, Decision, Outcome, Search
 from portico.store.paging import MAX_PAGE, Page, every
 from portico.vision.naming.decision import Reason
 
@@ -32,7 +32,7 @@ class Period(Strict):
 
 class Filters(Period):
     person_id: str | None = None
-    outcome: Literal["named", "unnamed", "corrected", Reason] | None = None
+    outcome: Literal[Outcome, Reason] | None = None
     held: bool = Field(False, description="Only those on hold.")
 
 
