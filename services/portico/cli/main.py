@@ -42,7 +42,7 @@ COMMANDS = {
     "calibrate": "Sharpen the threshold from the enrolled people.",
     "evaluate": "Measure accuracy on your own photos or clips.",
     "inspect": "Draw how each track of a clip was aligned.",
-    "train": "Learn the sift engine's face model.",
+    "train": "Learn the face models that ship with Portico.",
 }
 
 # The work is many small arrays in several processes, where thread pools only add CPU time.

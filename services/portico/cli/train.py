@@ -1,5 +1,6 @@
 """`portico train`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from portico import samples
 from portico.cli import output
+from portico.cli.train_landmarks import train_landmarks
 from portico.enrolment.folders import people_in
 from portico.enrolment.photos import decode_photo, read_photo
 from portico.enrolment.portrait import main_face, make_portrait
@@ -14,6 +16,7 @@ from portico.errors import InputError, SettingsError
 from portico.vision.anchors.learning import learn_face_model
 from portico.vision.face import Location, Picture, as_grey, cut_face
 from portico.vision.finder import Finder
+from portico.vision.finding.landmarks import LandmarkNetwork
 from portico.vision.fitted import Fitted
 from portico.vision.regions.learning import learn_region_model
 
@@ -27,16 +30,28 @@ def train(
         list[Path] | None,
         typer.Argument(metavar="[FOLDER]...", help="Whole faces, laid out as for `enroll`."),
     ] = None,
-    into: Annotated[
-        Path | None, typer.Option("--output", help="Write the two models into this folder.")
-    ] = None,
+    into: Annotated[Path | None, typer.Option("--output", help="Write the models into this folder.")] = None,
     install: Annotated[bool, typer.Option("--install", help="Replace the models that Portico uses.")] = False,
+    landmarks: Annotated[
+        bool, typer.Option("--landmarks", help="Train the landmark network instead. Needs PyTorch.")
+    ] = False,
+    steps: Annotated[int, typer.Option(min=20, help="Training steps of the landmark network.")] = 14_000,
 ) -> None:
-    """Learn the sift engine's anchors and regions from whole faces and the sample people."""
+    """Learn the anchors and regions, or the landmark network, from whole faces and the sample people."""
     if install == bool(into):
         raise SettingsError("give either --output FOLDER or --install")
+    if into:
+        into.mkdir(parents=True, exist_ok=True)
+    if landmarks:
+        _write(train_landmarks(folders or [], steps), LandmarkNetwork.FILE, into)
+    else:
+        for model in _sift_models(folders or []):
+            _write(model.save, model.FILE, into)
+
+
+def _sift_models(folders: list[Path]) -> tuple[Fitted, Fitted]:
     finder = Finder.sift()
-    listed = [photos for folder in folders or [] for photos in people_in(folder).values()]
+    listed = [photos for folder in folders for photos in people_in(folder).values()]
     people = [
         person for photos in output.progress(listed, "Finding faces") if (person := _found(photos, finder))
     ]
@@ -47,20 +62,14 @@ def train(
         [[cut_face(*face) for face in person] for person in part] for part in _split(people, sample_people)
     )
     output.say("Learning the anchors and the regions")
-    models = (
+    return (
         learn_face_model(face for person in people + sample_people for face in person),
         learn_region_model(learning, weighing),
     )
-    for model in models:
-        _write(model, into / model.FILE.name if into else model.FILE)
 
 
-def _write(model: Fitted, file: Path) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        model.save(file)
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}") from error
+def _write(save: Callable[[Path], None], installed: Path, into: Path | None) -> None:
+    save(file := into / installed.name if into else installed)
     output.emit({"file": str(file), "bytes": file.stat().st_size}, f"Wrote {file}")
 
 

@@ -18,6 +18,7 @@ FACE_SIZE = 112
 # Where ArcFace-style embedders expect the eyes, the nose tip and the mouth corners, picture's left first.
 LANDMARKS: Points = np.array([38.29 + 51.70j, 73.53 + 51.50j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.20j])
 EYE_DISTANCE = float(abs(LANDMARKS[1] - LANDMARKS[0]))
+_FIT_TO_LANDMARKS = np.linalg.pinv(np.column_stack([LANDMARKS, np.ones(5)]))  # least squares, solved once
 _CENTRE = complex(56, 51.6 + 0.4 * EYE_DISTANCE)
 
 
@@ -37,7 +38,7 @@ class Location:
 
     @cached_property
     def face_to_frame(self) -> Similarity:
-        return Similarity.fit(LANDMARKS, self.landmarks)
+        return Similarity(*(_FIT_TO_LANDMARKS @ self.landmarks).tolist())
 
     @cached_property
     def unit(self) -> float:

@@ -14,6 +14,7 @@ from portico.vision.geometry import Box, Similarity
 from portico.vision.runtime import DEFAULT_PROVIDER
 
 _PHOTO_SIDES = (256, 640, 1280)  # a photo is searched at these sizes in turn, until a face turns up
+_SQUEEZED = 0.85  # a detector may take a face for this much narrower than it is
 _MIRROR = 12  # pixels of the detector's small picture
 _IS_FACE, _SURELY_FACE = 1.0, 4.0  # logits: with a detector's word for it, and without
 
@@ -75,8 +76,9 @@ class Finder:
         """Rough proposals for faces where a frame changed."""
         region = Box.around(changed).grown(narrowest)
         proposals = self._detect(grey, region, self._detector.narrowest / narrowest)
-        if self._detector.finds_cut_faces:  # nearly all: so anchors are spent only on motion with no face
-            changed = [box for box in changed if not any(box.shared_area(face.box) for face in known)]
+        proposals = [face for face in proposals if face.box.width > _SQUEEZED * narrowest]
+        if known and self._detector.finds_cut_faces:  # nearly all, so anchors are for motion with no face
+            return proposals
         return proposals + propose_cut_faces(grey, changed, known, buffer)
 
     def confirm(self, grey: Picture, proposals: Sequence[Location]) -> list[Reading]:

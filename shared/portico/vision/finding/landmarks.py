@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import files
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -33,7 +33,7 @@ class Window:
         to_window = location.face_to_frame.inverse().then(window.FACE_TO_WINDOW)
         return cls(warp(grey, to_window, window.SIZE), inside(grey.shape, to_window, window.SIZE), to_window)
 
-    @property
+    @cached_property
     def in_picture(self) -> float:
         """The share of the face, brows to mouth."""
         return np.count_nonzero(self.visible[window.FEATURE_ROWS, window.FEATURE_COLUMNS]) / len(
@@ -70,10 +70,10 @@ class Reading:
 
 
 class LandmarkNetwork:
+    FILE = Path(__file__).with_name("landmarks.onnx")
+
     def __init__(self) -> None:
-        self._session = open_session(
-            files(__package__).joinpath("landmarks.onnx").read_bytes(), "landmarks.onnx"
-        )
+        self._session = open_session(self.FILE.read_bytes(), self.FILE.name)
 
     def read(self, grey: Picture, guesses: Sequence[Location]) -> list[Reading]:
         """One look at each guess."""
@@ -122,6 +122,13 @@ def distinct(readings: Sequence[Reading]) -> list[Reading]:
     """One reading of each face: the surest."""
     kept: list[Reading] = []
     for reading in sorted(readings, key=lambda reading: -reading.is_face):
-        if not any(other.location.holds(reading.location) for other in kept):
+        if not any(_explains(other.location, reading) for other in kept):
             kept.append(reading)
     return kept
+
+
+def _explains(face: Location, reading: Reading) -> bool:
+    """At the picture's edge, a wrinkled forehead can pass for the mouth of a face above it."""
+    mouth = complex(reading.location.landmarks[3:].mean())
+    on_its_head = reading.window.in_picture < 1 and abs(mouth - face.centre) < 1.5 * face.unit
+    return on_its_head or face.holds(reading.location)

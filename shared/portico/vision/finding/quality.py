@@ -33,9 +33,10 @@ def visible_share(reading: Reading) -> float:
 
 
 def worth_of(reading: Reading) -> float:
-    """Ranks the frames of one track. Among equals a nearer face has less noise."""
-    nearness: float = (reading.location.unit / EYE_DISTANCE) ** 0.15
-    return quality(reading.location, reading.error) * visible_share(reading) * nearness
+    """Ranks the frames of one track. Among equals, a nearer face has less noise, and an outline helps."""
+    outline = np.count_nonzero(reading.window.visible) / SIZE**2
+    extras: float = (outline * reading.location.unit / EYE_DISTANCE) ** 0.15
+    return quality(reading.location, reading.error) * visible_share(reading) * extras
 
 
 def judged_face(
@@ -55,4 +56,4 @@ def _uncovered(covered: NDArray[np.float32]) -> Mask | bool:
     logits = cv2.warpAffine(
         covered, _FACE_TO_CELLS.matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
-    return np.less(logits, 0)
+    return np.less(logits, 1)  # in doubt it is face: the rows next to the eyes tell most

@@ -10,6 +10,7 @@ from portico.vision.tracking.shot import Shot
 
 _KEEP_FOLLOWING, _START_FOLLOWING = 0.0, 3.0  # logits that a window holds a face
 _REACH = 1.5  # eye distances from where a face was expected
+_CENTRED = 0.04  # eye distances: half a pixel of a window
 MAX_PIECES = 32
 
 
@@ -28,7 +29,11 @@ def follow(finder: Finder, shot: Shot, pieces: list[Piece], proposals: list[Loca
     readings = [reading for reading in readings if reading.is_face > _KEEP_FOLLOWING]
     unexplained = [guess for guess in proposals if not any(r.location.holds(guess) for r in readings)]
     readings += finder.confirm(shot.grey, unexplained[:MAX_PIECES])
-    return _match(pieces, expected, [(r, Window.around(shot.grey, r.location)) for r in distinct(readings)])
+    return _match(pieces, expected, [(r, _centred(shot, r)) for r in distinct(readings)])
+
+
+def _centred(shot: Shot, reading: Reading) -> Window:
+    return reading.window if reading.correction < _CENTRED else Window.around(shot.grey, reading.location)
 
 
 def _match(pieces: list[Piece], expected: list[Location], faces: list[tuple[Reading, Window]]) -> list[Match]:

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 from portico.vision.face import Face, Location
 from portico.vision.finding.landmarks import Reading, Window
 from portico.vision.finding.quality import judged_face, worth_of
-from portico.vision.parts import part_of
 from portico.vision.tracking.joint import Sight, align_jointly, link
 from portico.vision.tracking.shot import Patch, Shot
 
 _BUFFER = 32  # sights aligned together; older ones are final
-_KEPT_FACES, _WHOLE_FACES = 4, 2  # in one report
-_SURE = 0.055  # a smaller expected error leaves joint alignment nothing to gain
+_KEPT_FACES = 4  # in one report
+_SURE = 0.08  # a whole face with a smaller expected error has nothing to gain from other frames
 _JUMP = 0.35  # a fall in likeness from frame to frame, after which this may be somebody else
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
 _MOVED = 0.25  # eye distances
@@ -89,7 +88,10 @@ class Piece:
         """Add a frame. Returns the sights that left the buffer."""
         motion = None
         if self.sights:
-            if max(reading.error, self.last.error) > _SURE:
+            if (
+                max(reading.error, self.last.error) > _SURE
+                or min(window.in_picture, self.window.in_picture) < 1
+            ):
                 motion = link(self.window, window)
             step = (reading.location.centre - self.last.location.centre) / max(shot.at - self.last.at, 0.01)
             self.usual_likeness += (likeness - self.usual_likeness) / 2
@@ -113,16 +115,9 @@ class Piece:
             self.kept = sorted(self.kept, key=lambda kept: -kept.worth)[:_KEPT_FACES]
 
     def faces(self, reduction: float) -> list[Face]:
-        """The kept frames that could be aligned, best first. A partial face needs more of them."""
+        """The kept frames that could be aligned, best first."""
         sights = {sight.index: sight for sight in align_jointly(self.sights)}
-        faces: list[Face] = []
-        for kept in self.kept:
-            if (
-                sights[kept.index].aligned
-                and sum(part_of(f.visible) == "whole" for f in faces) < _WHOLE_FACES
-            ):
-                faces.append(kept.face(sights[kept.index], reduction))
-        return faces
+        return [kept.face(sights[kept.index], reduction) for kept in self.kept if sights[kept.index].aligned]
 
     def portrait(self, reduction: float) -> Face:
         """The best kept frame, however roughly aligned."""

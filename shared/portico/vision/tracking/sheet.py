@@ -1,6 +1,5 @@
 """A picture of how one track was aligned: raw frames, anchor matches, aligned faces and their mosaic."""
 
-from collections.abc import Sequence
 from typing import cast
 
 import cv2
@@ -9,9 +8,10 @@ import numpy as np
 from portico.vision.anchors.features import find_features
 from portico.vision.anchors.model import FaceModel
 from portico.vision.anchors.voting import match_anchors
-from portico.vision.face import FACE_SIZE, Face, Location, Picture, as_grey, inside, warp
+from portico.vision.face import Face, Location, Picture, as_grey, inside, warp
 from portico.vision.finder import Finder
 from portico.vision.geometry import Similarity
+from portico.vision.mosaic import mosaic
 from portico.vision.tracking.joint import Sight
 
 _TILE, _LABEL, _MARGIN = 168, 22, 4
@@ -39,22 +39,6 @@ class Sheet:
         fused = _face_tile(mosaic(self._faces)) if self._faces else _blank()
         last = np.vstack([_labelled(_blank(), "")] * 2 + [_labelled(fused, "mosaic")])
         return np.hstack([*self._columns, last])
-
-
-def mosaic(faces: Sequence[Face]) -> Face:
-    """The weighted mean of aligned faces, which shows every part that any of them does."""
-    best = max(faces, key=lambda face: face.quality * face.visible.sum())
-    total, weights = np.zeros((2, FACE_SIZE, FACE_SIZE))
-    for face in faces:
-        grey, both = as_grey(face.image), face.visible & best.visible
-        gain = (as_grey(best.image)[both].sum() + 1.0) / (grey[both].sum() + 1.0)
-        # Each face fades towards its cut, or seams would show.
-        depth = np.minimum(cv2.distanceTransform(face.visible.astype(np.uint8), cv2.DIST_L2, 3), 12)
-        weight = depth * (face.quality**2 + 1e-3)
-        total += weight * gain * grey
-        weights += weight
-    image = np.clip(total / np.maximum(weights, 1e-9), 0, 255).astype(np.uint8)
-    return Face(image, weights > 0, best.quality, best.eye_distance)
 
 
 def _frame_tile(picture: Picture, sight: Sight) -> Picture:

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from portico.vision.face import Face
+from portico.vision.finding.quality import quality
 from portico.vision.geometry import Floats
 from portico.vision.tracking.joint import Sight
 
 Heading = Literal["approaching", "leaving", "unknown"]
 
-_PAUSE = 0.5  # seconds between reports
-_EAGER_REPORTS = 3  # sent even if the face gets no better
-_CLEARLY_BETTER, _NEARLY_AS_GOOD = 1.25, 0.8
+_PAUSE = 0.5  # seconds between reports; for a face that gets no better, ever longer
+_CLEARLY_BETTER, _NEARLY_AS_GOOD = 1.3, 0.8
 _GOOD = 0.7  # until a face is this good, even an equal one at the end of a walk adds evidence
-_FIT_TO_SEND = 0.2  # a poorer face waits, in case the walk brings a better one
+_FIT_TO_SEND = 0.65  # quality; a poorer face waits a little, in case the walk brings a better one
 _MAX_REPORTS = 40  # bounds the evidence of somebody who stands there for hours
 _CLEAR_GROWTH = 0.12  # of the logarithm of the face's size
 _MAX_SIGHTS = 100_000  # 55 minutes of every frame at 30 a second
@@ -53,14 +53,15 @@ class Track:
     def wants(self, worth: float, at: float, ending: bool) -> bool:
         """Whether a face this good would add evidence now."""
         if self.updates == 0:
-            return ending or worth >= _FIT_TO_SEND
+            fit = quality(self.last.location, self.last.error) >= _FIT_TO_SEND
+            return ending or fit or at - self.first.at >= 2 * _PAUSE
         waited = math.inf if ending else at - self.reported_at
         if self.updates >= _MAX_REPORTS or waited < _PAUSE:
             return False
         if worth > _CLEARLY_BETTER * self.best_reported:
             return True
         as_good = worth > (self.best_reported if ending and self.best_reported > _GOOD else self.least_wanted)
-        return as_good and waited >= _PAUSE * 3 ** max(self.updates + 1 - _EAGER_REPORTS, 0)
+        return as_good and waited >= _PAUSE * 2**self.updates
 
     def remember(self, face: Face, worth: float) -> None:
         """Light and pose drift, so a newer face is preferred."""

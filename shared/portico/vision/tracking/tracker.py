@@ -24,6 +24,7 @@ from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.track import Report, Track
 
 _SEARCH_EVERY = 0.25  # seconds
+_SEARCH_WHILE_FOLLOWING = 0.38  # the same while every known face is in view
 _LINGER = 0.3  # seconds for which a missed face is looked for where it should be
 _WAIT_IF_HIDDEN = 2.5  # seconds for which a lost track may be rejoined
 _WAIT_IF_GONE = 1.0  # the same for one lost at the picture's edge, where walks end
@@ -99,7 +100,9 @@ class Tracker:
     def _search(self, shot: Shot) -> list[Location]:
         """Where the picture changed; in a still picture, wherever a face may have been overlooked."""
         state = self.state
-        if not self.rules.every_frame and shot.at - state.searched_at < _SEARCH_EVERY:
+        following = state.pieces and all(piece.missed_since is None for piece in state.pieces)
+        pause = _SEARCH_WHILE_FOLLOWING if following else _SEARCH_EVERY
+        if not self.rules.every_frame and shot.at - state.searched_at < pause:
             state.unsearched = shot.changed
             return []
         lost = tuple(track.last.location.box for track in self._lost_tracks())
