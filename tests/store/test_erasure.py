@@ -1,7 +1,9 @@
 import random
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -79,6 +81,17 @@ def test_a_scrub_that_a_reader_blocks_is_owned_up_to_and_done_later(monkeypatch)
             assert log.stat().st_size == log_size
         store.expire()
         assert found_in(load_settings().home, traces) == []
+
+
+def test_a_scrub_waits_for_room_on_the_disk_instead_of_filling_it(store, monkeypatch, caplog):
+    person, traces = leave_traces(store)
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+        assert "free space" in store.erase(person.id, by="test").beyond_reach[-1]
+        store.expire()
+    assert caplog.text.count("free space") == 1
+    store.expire()
+    assert found_in(load_settings().home, traces) == []
 
 
 def test_erasure_takes_what_is_theirs_and_leaves_what_is_not(any_store):

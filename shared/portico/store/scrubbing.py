@@ -1,6 +1,8 @@
 """Removing the bytes that deleted rows leave behind in the database's files."""
 
+import shutil
 import time
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -24,7 +26,11 @@ def scrub_if_owed(database: Database) -> None:
         if erasures == counter(connection, SCRUBBED):
             return
     with database.maintaining() as connection:
-        (_scrub_sqlite if database.kind == "sqlite" else _scrub_postgresql)(connection)
+        if database.kind == "sqlite":
+            _check_room(Path(database.name))
+            _scrub_sqlite(connection)
+        else:
+            _scrub_postgresql(connection)
     with database.writing() as connection:
         put(connection, counters, name=SCRUBBED, value=erasures)
 
@@ -38,6 +44,13 @@ def tidy_files(database: Database) -> None:
         if database.kind == "sqlite" and not _empty_log(connection):
             return
     scrub_if_owed(database)
+
+
+def _check_room(file: Path) -> None:
+    """Or each minute's attempt would fill the disk, with every writer waiting, and then fail."""
+    needed = 2 * file.stat().st_size  # a temporary copy, and the log
+    if shutil.disk_usage(file).free < needed:
+        raise UnavailableError(f"rewriting {file} needs {needed / 1e6:,.0f} MB of free space")
 
 
 def _scrub_sqlite(connection: Connection) -> None:
