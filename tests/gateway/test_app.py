@@ -45,6 +45,17 @@ def test_metrics_hold_nothing_that_a_client_chose(gateway):
     subprocess.run([program("promtool"), "check", "metrics"], input=text, text=True, check=True)
 
 
+def test_the_usual_slips_of_a_script_are_told_their_cause(gateway):
+    for reply, cause in (
+        (gateway.client.post("people", content='{"name": "Ada"}'), "Content-Type"),
+        (gateway.client.get("passages?since=2027-01-02T08:00:00+01:00"), "%2B"),
+        (gateway.client.get("passages?since=2027-01-02"), "its zone"),
+        (gateway.client.get("passages?person=Ada"), "no such field"),
+        (gateway.client.post("people", json={"name": "Ada", "threshold": -3}), "negative"),
+    ):
+        assert (reply.status_code, cause in reply.json()["message"]) == (400, True), reply.text
+
+
 def test_openapi_describes_scopes_replies_and_uploads(gateway):
     paths = gateway.client.get("openapi.json").json()["paths"]
     correction = paths["/api/v1/passages/{passage_id}/correction"]["post"]

@@ -39,6 +39,12 @@ _STATUSES: dict[type, int] = {  # any other error of Portico's is about somethin
     errors.LimitError: 413,
 }
 _NARROWER_CODES: dict[type, str] = {ErasedError: "erased", errors.ModelError: "model_missing"}
+_PLAINER = {  # by pydantic's type of error, where its own words hide the usual cause
+    "extra_forbidden": "this request takes no such field; openapi.json lists those that it does",
+    "model_attributes_type": "send a JSON object, with the header Content-Type: application/json",
+    "timezone_aware": "give the time and its zone, as in 2027-01-31T09:30:00Z",
+    "datetime_from_date_parsing": "give a time like 2027-01-31T09:30:00Z; in an address, write + as %2B",
+}
 
 
 def _reply(
@@ -60,7 +66,8 @@ async def _from_http(_: Request, error: HTTPException) -> JSONResponse:
 async def _from_validation(_: Request, error: RequestValidationError) -> JSONResponse:
     """FastAPI's own reply quotes the input, which may be a token."""
     first = error.errors()[0]
-    return _reply(400, f"{'.'.join(map(str, first['loc'][:2]))}: {first['msg']}")
+    message = _PLAINER.get(first["type"], first["msg"])
+    return _reply(400, f"{'.'.join(map(str, first['loc'][:2]))}: {message}")
 
 
 HANDLERS = {

@@ -181,6 +181,6 @@ def _cleaned(name: str | None, details: Details) -> dict[str, Any]:
         values["external_id"] = clean_name(external_id, "external id") if external_id.strip() else None
     if "consent" in details:
         values["consent"] = clean_note(details["consent"], "consent note")
-    if not math.isfinite(details.get("threshold") or 0):
-        raise InputError("a threshold must be a finite number")
+    if not 0 <= (details.get("threshold") or 0) < math.inf:
+        raise InputError("a threshold must be a finite number, and not negative")
     return values
