@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from portico.store.events import CursorExpiredError
-from tests.support.records import new_passage, walk
+from tests.support.records import cursor_of, new_passage, walk
 
 
 def test_a_reader_among_racing_writers_gets_each_passage_once_and_in_order(any_store):
@@ -34,6 +34,6 @@ def test_one_holder_at_a_time_moves_a_named_cursor(any_store):
     events.claim("mqtt", "first", seconds=-1)  # its lease runs out
     assert events.claim("mqtt", "second", seconds=600) == start + 1
     events.advance("mqtt", "first", start + 5)
-    assert (events.cursor("mqtt"), events.cursor("other")) == (start + 1, None)
+    assert (cursor_of(any_store, "mqtt"), cursor_of(any_store, "other")) == (start + 1, None)
     events.release("mqtt", "second")
     assert events.claim("mqtt", "third", seconds=600) == start + 1

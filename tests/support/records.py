@@ -4,16 +4,20 @@ import secrets
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from sqlalchemy import select
+
 from portico.store.history import Decision
 from portico.store.passages import NewPassage
-from portico.store.photos import NewPhoto
+from portico.store.photos import NewPhoto, digest_of
+from portico.store.tables import readers
 
 MODEL = "test-model"
 START = datetime(2027, 1, 2, 9, 0, 0, 800_000, UTC)
 
 
 def new_photo(data=None):
-    return NewPhoto(data or secrets.token_bytes(6000), secrets.token_bytes(500), [1 + 2j] * 5)
+    data = data or secrets.token_bytes(6000)
+    return NewPhoto(data, secrets.token_bytes(500), [1 + 2j] * 5, digest_of(data))
 
 
 def enrol(store, name, **details):
@@ -44,6 +48,12 @@ def walk(store, person=None, **fields):
     passage = new_passage(person, **fields)
     store.passages.record(passage)
     return store.history.get(passage.id)
+
+
+def cursor_of(store, reader):
+    """Where a receiver has got to, if it has started."""
+    with store.database.reading() as connection:
+        return connection.scalar(select(readers.c.seq).where(readers.c.name == reader))
 
 
 def found_in(folder, traces):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import literal, null, or_, select
@@ -28,7 +29,6 @@ MAX_CORNERS = 100
 class CameraState:
     camera: str
     state: Report | Literal["unknown"]  # unknown if it has only passages or a zone, as a file does
-    seen_at: datetime | None
     reason: str
 
 
@@ -60,19 +60,11 @@ class Cameras:
             was, seen_at = (last.state, last.seen_at) if last and last.seen_at else (None, at)
             if at < seen_at:
                 return  # a replay, or overtaken by another worker
+            begin_outage = partial(put, connection, outages, camera=camera, ended_at=None)
             if was == "up" and at - seen_at > SILENCE:
-                put(
-                    connection,
-                    outages,
-                    camera=camera,
-                    started_at=seen_at,
-                    ended_at=None,
-                    reason=reason or SILENT,
-                )
+                begin_outage(started_at=seen_at, reason=reason or SILENT)
             elif was in ("up", None) and state != "up":
-                put(
-                    connection, outages, camera=camera, started_at=at, ended_at=None, reason=reason or STOPPED
-                )
+                begin_outage(started_at=at, reason=reason or STOPPED)
             if state == "up":
                 ongoing = (outages.c.camera == camera) & outages.c.ended_at.is_(None)
                 connection.execute(outages.update().where(ongoing), {"ended_at": at})
@@ -82,9 +74,9 @@ class Cameras:
         with self._database.reading() as connection:
             rows = connection.execute(cameras.select().order_by(cameras.c.name)).all()
         return [
-            CameraState(row.name, "down", row.seen_at, SILENT)
+            CameraState(row.name, "down", SILENT)
             if row.state == "up" and now() - row.seen_at > SILENCE
-            else CameraState(row.name, row.state or "unknown", row.seen_at, row.reason or "")
+            else CameraState(row.name, row.state or "unknown", row.reason or "")
             for row in rows
         ]
 

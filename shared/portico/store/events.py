@@ -55,12 +55,6 @@ class Events:
             wanted = (events.c.seq > (seq or 0)) & (events.c.type.in_(types) if types else true())
             return [] if seq == head else read_events(connection, wanted, limit)
 
-    def cursor(self, reader: str) -> int | None:
-        """Where a named reader has got to."""
-        with self._database.reading() as connection:
-            seq: int | None = connection.scalar(select(readers.c.seq).where(readers.c.name == reader))
-            return seq
-
     def claim(self, reader: str, holder: str, seconds: float) -> int | None:
         """Take or renew the lease on a named cursor, and give the cursor; None while another holds it.
 

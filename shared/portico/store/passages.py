@@ -90,7 +90,7 @@ class Passages:
                 return passage
             named = person_id is not None
             if person_id is not None:
-                People(self._database).get(person_id)
+                People(self._database).get(person_id)  # it raises if there is no such person
             outcome = NAMED if named else "corrected"
             passage = self._change(
                 connection, passage, person_id=person_id, outcome=outcome, corrected_at=now()

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
@@ -23,7 +23,7 @@ class NewPhoto:
     data: bytes  # a JPEG
     face_jpeg: bytes  # the aligned face, for display
     landmarks: Iterable[complex]  # where the face lies in `data`
-    digest: str = ""  # of the file that was given, if `data` is not that file
+    digest: str  # of the file that was given, from which `data` is cut
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,24 +50,17 @@ class Photos:
         self, person_id: str, photo: NewPhoto, *, by: str, templates: Mapping[str, bytes]
     ) -> Photo | None:
         """`templates` is by model hash. Gives None, and adds nothing, if the person has this photo."""
-        added = Photo(
-            new_id(), person_id, photo.digest or digest_of(photo.data), tuple(photo.landmarks), now()
-        )
-        row = {"id": added.id, "person_id": person_id, "digest": added.digest, "created_at": added.created_at}
-        row["landmarks"] = [(float(point.real), float(point.imag)) for point in added.landmarks]
+        added = Photo(new_id(), person_id, photo.digest, tuple(photo.landmarks), now())
+        landmarks = [(float(point.real), float(point.imag)) for point in added.landmarks]
+        row = {**asdict(added), "landmarks": landmarks, "face_jpeg": photo.face_jpeg, "data": photo.data}
         with self._database.writing() as connection:
             People(self._database).get(person_id)
             if person_id in self.owners(added.digest):
                 return None
-            connection.execute(photos.insert(), {**row, "face_jpeg": photo.face_jpeg, "data": photo.data})
+            connection.execute(photos.insert(), row)
+            add_template = tables.templates.insert().values(photo_id=added.id, person_id=person_id)
             for model_hash, data in templates.items():
-                template = {
-                    "photo_id": added.id,
-                    "model_hash": model_hash,
-                    "person_id": person_id,
-                    "data": data,
-                }
-                connection.execute(tables.templates.insert(), template)
+                connection.execute(add_template, {"model_hash": model_hash, "data": data})
             mark_changed(connection, person_id)
             Audit(self._database).record(by, "photo.added", person_id, added.id)
         return added

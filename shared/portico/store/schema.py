@@ -11,14 +11,10 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 REVISIONS = sorted(file.name[:4] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
-def revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-
-
 def is_current(connection: Connection, name: str) -> bool:
-    found = revision(connection)
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    found = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
     if found is not None and found not in REVISIONS:
         raise ConflictError(
             f"the database {name} has schema {found}, newer than {REVISIONS[-1]}: upgrade Portico to use it"

@@ -9,7 +9,7 @@ from portico.errors import SettingsError
 from portico.gateway.integrations import delivering
 from portico.settings import load_settings
 from portico.store.values import now
-from tests.support.records import enrol, walk
+from tests.support.records import cursor_of, enrol, walk
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
@@ -23,12 +23,12 @@ def broker(start_broker):
 @contextmanager
 def gateway(store, broker, **options):
     with delivering(load_settings(mqtt=broker.settings | options), store):
-        until(lambda: store.events.cursor("mqtt") is not None)
+        until(lambda: cursor_of(store, "mqtt") is not None)
         yield
 
 
 def delivered(store):
-    until(lambda: store.events.cursor("mqtt") == store.events.head())
+    until(lambda: cursor_of(store, "mqtt") == store.events.head())
 
 
 def seen(store, name, **passage):

@@ -16,7 +16,7 @@ from portico.store.retention import expire
 from portico.store.values import now
 from tests.support import needs
 from tests.support.manual import example
-from tests.support.records import enrol, walk
+from tests.support.records import cursor_of, enrol, walk
 from tests.support.waiting import until
 
 SECRET = base64.b64encode(b"a key of more than twenty-four bytes").decode()
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("quick_retries")
 def gateway(store, options=None, **urls):
     webhooks = {name: {"url": url, "secret": SECRET, **(options or {})} for name, url in urls.items()}
     with delivering(load_settings(webhooks=webhooks), store):
-        until(lambda: all(store.events.cursor(f"webhook:{name}") is not None for name in urls))
+        until(lambda: all(cursor_of(store, f"webhook:{name}") is not None for name in urls))
         yield
 
 
@@ -125,7 +125,7 @@ def test_a_receiver_that_fails_on_each_identified_stays_failing(store, start_web
     with gateway(store, {"fresh_for": 1, "events": ["identified"]}, hr=server.url):
         store.passages.identify("walk", "door", ada.id, now())
         walk(store, ada, id="walk")
-        until(lambda: store.events.cursor("webhook:hr") == store.events.head())
+        until(lambda: cursor_of(store, "webhook:hr") == store.events.head())
         assert metric("delivery_failing") == 1
 
 
