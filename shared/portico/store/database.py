@@ -98,7 +98,8 @@ class Database:
 
 def _cause(error: Exception) -> str:
     """The driver's first line: the later ones may quote rows."""
-    return " ".join(str(getattr(error, "orig", error)).partition("\n")[0].split())
+    cause = " ".join(str(getattr(error, "orig", error)).partition("\n")[0].split())
+    return "it is locked, as it is during an erasure" if cause == "database is locked" else cause
 
 
 def put(connection: Connection, table: Table, **values: Any) -> None:
