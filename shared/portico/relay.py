@@ -13,7 +13,7 @@ def relay(store: Store, bus: Bus) -> None:
     while True:
         relayed = last_relayed(bus)
         try:
-            events = store.events.after(relayed or _start(store), _BATCH)
+            events = store.events.after(relayed or recent_cursor(store), _BATCH)
         except CursorExpiredError:  # the stream is a copy of another database
             clear_events(bus)
             continue
@@ -26,6 +26,6 @@ def relay(store: Store, bus: Bus) -> None:
             return
 
 
-def _start(store: Store) -> int:
-    """An empty Redis gets the latest events again, since its readers may have missed them."""
+def recent_cursor(store: Store) -> int:
+    """Where to begin with no cursor: a little way back, since the latest events may have been missed."""
     return max(store.events.floor(), store.events.head() - MAX_EVENTS)

@@ -13,7 +13,7 @@ def entries(bus):
 
 
 def test_a_commit_saves_sends_and_acknowledges_together(bus, entries):
-    assert Ownership(bus, "door", "first").commit(b"state", entries[1], [b"update"], open_tracks=1)
+    assert Ownership(bus, "door", "first").commit(b"state", entries[1], [b"update"], tracks=["one"])
     successor = Ownership(bus, "door", "second")
     assert (successor.state, successor.waiting, bus.xlen(keys.FACES)) == (b"state", 1, 1)
 
@@ -21,7 +21,7 @@ def test_a_commit_saves_sends_and_acknowledges_together(bus, entries):
 def test_a_worker_that_lost_the_camera_writes_nothing(bus, entries):
     stale = Ownership(bus, "door", "first")
     bus.hset(keys.OWNERS, "door", "second")
-    assert not stale.commit(b"stale", entries[2], [b"update"], open_tracks=1)
+    assert not stale.commit(b"stale", entries[2], [b"update"], tracks=["one"])
     successor = Ownership(bus, "door", "second")
     assert (successor.state, successor.waiting, bus.xlen(keys.FACES)) == (None, 3, 0)
 
@@ -30,9 +30,9 @@ def test_nor_does_it_once_its_successor_has_come_and_gone(bus, entries):
     stale = Ownership(bus, "door", "first")
     bus.hset(keys.OWNERS, "door", "second")
     successor = Ownership(bus, "door", "second")
-    assert successor.commit(b"newer", entries[0], [], open_tracks=0)
+    assert successor.commit(b"newer", entries[0], [], tracks=[])
     successor.release()
-    assert not stale.commit(b"stale", entries[2], [b"update"], open_tracks=1)
+    assert not stale.commit(b"stale", entries[2], [b"update"], tracks=["one"])
     assert Ownership(bus, "door", "third").state == b"newer"
 
 
@@ -41,13 +41,13 @@ def test_a_commit_whose_reply_was_lost_takes_effect_once(bus, entries):
     before = dict(vars(ownership))
     for _ in range(2):
         vars(ownership).update(before)
-        assert ownership.commit(b"state", entries[0], [b"update"], open_tracks=1)
+        assert ownership.commit(b"state", entries[0], [b"update"], tracks=["one"])
     assert bus.xlen(keys.FACES) == 1
 
 
 def test_a_full_redis_still_lets_frames_be_worked_off(bus, entries):
     bus.config_set("maxmemory", 1)
-    assert Ownership(bus, "door", "first").commit(b"state", entries[2], [b"update"], open_tracks=0)
+    assert Ownership(bus, "door", "first").commit(b"state", entries[2], [b"update"], tracks=[])
     assert (bus.xlen(keys.frames("door")), Ownership(bus, "door", "first").state) == (0, b"state")
 
 

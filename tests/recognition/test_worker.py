@@ -8,11 +8,13 @@ from threading import Event
 import pytest
 
 from portico.bus import faces, keys
+from portico.bus.frames import Ownership
 from portico.bus.membership import Membership
 from portico.engines import load_engine
 from portico.enrolment.gallery import LiveGallery
 from portico.errors import ModelError
 from portico.packing import pack
+from portico.recognition import orphans
 from portico.recognition.worker import RecognitionWorker, recognize
 from portico.settings import load_settings
 from portico.store import open_store
@@ -200,3 +202,71 @@ def test_records_expire_with_no_gateway_running(bus, store, sift):
             until(lambda: not stored_passages(store))
         finally:
             stop.set()
+
+
+def beat_for_a_while(worker, monkeypatch):
+    monkeypatch.setattr(worker.worker, "_check_orphans_at", 0)
+    monkeypatch.setattr("portico.recognition.worker.CHECK_SECONDS", 0)
+    for _ in range(orphans.MISSES + 1):
+        worker.work()
+
+
+@pytest.fixture
+def named(bus, new_worker, doorway):
+    """A worker that has named the first walker, whose closing message has not come."""
+    worker = new_worker()
+    send(bus, doorway.tracks[0][:-1])
+    worker.work()
+    return worker
+
+
+@pytest.mark.parametrize("redis_emptied", [True, False])
+def test_a_named_walk_whose_end_was_lost_gets_its_passage(
+    bus, store, named, new_worker, doorway, monkeypatch, redis_emptied
+):
+    if redis_emptied:
+        bus.flushall()
+    beat_for_a_while(named if redis_emptied else new_worker(), monkeypatch)
+    assert told(store) == named_once(doorway.names[0])
+    (passage,) = stored_passages(store)
+    assert (passage.source, passage.direction, bool(passage.pictures)) == (
+        "file",
+        "unknown",
+        not redis_emptied,
+    )
+
+
+def test_the_last_worker_closes_lost_walks_as_it_stops(bus, store, named, doorway):
+    bus.flushall()
+    named.work()
+    named.worker.finish()
+    assert told(store) == named_once(doorway.names[0])
+
+
+def test_somebody_who_stands_at_the_door_is_not_closed(bus, store, named, doorway, monkeypatch):
+    monkeypatch.setattr(orphans, "STATE_LIFE", 0)
+    Ownership(bus, "door", "aligner").commit(b"", b"0-0", [], ["another", doorway.tracks[0][0].track])
+    beat_for_a_while(named, monkeypatch)
+    named.worker.finish()
+    assert told(store) == [("identified", doorway.names[0])]
+
+
+def test_a_walk_whose_closing_message_only_waits_is_not_closed_early(bus, store, named, doorway):
+    send(bus, doorway.tracks[0][-1:])
+    orphans.Orphans(store, bus).check(misses=1)
+    assert bus.xlen(keys.FACES) == 1
+    named.work()
+    assert told(store) == named_once(doorway.names[0])
+    assert stored_passages(store)[0].direction == doorway.tracks[0][-1].direction != "unknown"
+
+
+def test_another_pipelines_walk_is_left_alone_for_an_hour(
+    bus, store, named, new_worker, doorway, monkeypatch
+):
+    bus.flushall()
+    stranger = new_worker()
+    beat_for_a_while(stranger, monkeypatch)
+    assert stored_passages(store) == []
+    monkeypatch.setattr(orphans, "STATE_LIFE", 0)
+    stranger.work()
+    assert told(store) == named_once(doorway.names[0])

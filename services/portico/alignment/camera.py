@@ -118,10 +118,10 @@ class OwnedCamera:
                 self._start_afresh(str(error))
 
     def commit(self) -> None:
-        open_tracks = len(self.open_tracks)
-        state = Checkpoint(self._model, self._stage.checkpoint(), open_tracks, self._ending, self._failing)
+        tracks = self.open_tracks
+        state = Checkpoint(self._model, self._stage.checkpoint(), len(tracks), self._ending, self._failing)
         self._commit_at = 0  # so that nothing else happens until a failed commit has been repeated
-        if not self._ownership.commit(pack(state), self._done_up_to, self._output, open_tracks):
+        if not self._ownership.commit(pack(state), self._done_up_to, self._output, tracks):
             raise FencedError
         self._output, self._commit_at = [], None
 

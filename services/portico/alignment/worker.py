@@ -38,6 +38,8 @@ class AlignmentWorker:
         BACKLOG_AGE.labels("frames").set(max((camera.lag for camera in self._cameras.values()), default=0))
         # After a restart of Redis, the other workers get one beat in which to keep what they had.
         self._claim(take_more=not pulse.emptied)
+        if pulse.emptied:
+            self._commit_all()  # until then, the open tracks are in this process alone
 
     def step(self, seconds: float) -> bool:
         if not self._cameras:

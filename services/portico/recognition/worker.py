@@ -21,6 +21,7 @@ from portico.errors import SettingsError, UnavailableError
 from portico.metrics import STAGE_SECONDS, count_lost
 from portico.packing import pack, unpack
 from portico.recognition.chores import Courier, repeat
+from portico.recognition.orphans import CHECK_SECONDS, Orphans
 from portico.recognition.recorder import record_name, record_passage, start_counting
 from portico.recognition.stage import Findings, RecognitionStage
 from portico.relay import relay
@@ -50,6 +51,7 @@ class RecognitionWorker:
         self._refresh_gallery()
         self._held: dict[bytes, Delivery] = {}
         self._pulse = Pulse()
+        self._orphans, self._check_orphans_at = Orphans(self._store, bus), 0.0
 
     def on_beat(self, pulse: Pulse) -> None:
         self._pulse = pulse
@@ -57,6 +59,9 @@ class RecognitionWorker:
         if pulse.faces_waiting:
             for delivery in faces.take_over_faces(self._bus, self._membership.lease):
                 self._held.setdefault(delivery.id, delivery)
+        if time.monotonic() >= self._check_orphans_at:
+            self._orphans.check()
+            self._check_orphans_at = time.monotonic() + CHECK_SECONDS
 
     def step(self, seconds: float) -> bool:
         if self._deal_with_one():
@@ -69,10 +74,13 @@ class RecognitionWorker:
         """The last worker to go waits a little for alignment, which may be stopping too."""
         last = not self._membership.leave_unless_last()
         deadline = time.monotonic() + _LAST_SECONDS
-        while time.monotonic() < deadline and (last or self._held):
-            aligning = self._membership.count("alignment")
-            if not self.step(_TURN_SECONDS * 5 if aligning else 0) and not aligning:
-                break
+        while (last or self._held) and time.monotonic() < deadline:
+            if self._membership.count("alignment"):
+                self.step(_TURN_SECONDS * 5)
+            elif not self.step(0):
+                self._orphans.check(misses=1)  # with alignment gone, no missing track will turn up again
+                if not self.step(0):
+                    break
 
     def _refresh_gallery(self) -> None:
         self._stage = RecognitionStage(self._gallery.refresh(), portraits=self._keeps_pictures)
@@ -145,6 +153,7 @@ class RecognitionWorker:
             record_passage(self._store, self._gallery.engine, message, findings, decision)
             return Progress(message.track, message.number + 1), True  # the evidence ends with the walk
         if decision and decision.person_id:
+            self._orphans.adopt(message.track)
             record_name(self._store, message, decision.person_id)
         saved = pack(_Saved(self._membership.model, findings))
         progress = Progress(message.track, message.number + 1, findings.identified, saved, findings.settled)

@@ -37,6 +37,12 @@ class Delivery:
 
 
 @reaching_redis()
+def send(bus: Bus, payload: bytes) -> None:
+    """For a message that no checkpoint of alignment's brings."""
+    bus.xadd(keys.FACES, {"message": payload})
+
+
+@reaching_redis()
 def read_faces(bus: Bus, seconds: float) -> list[Delivery]:
     block = int(seconds * 1000) or None
     streams = bus.xreadgroup(keys.FACES_GROUP, _CONSUMER, {keys.FACES: ">"}, count=1, block=block)

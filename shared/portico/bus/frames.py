@@ -71,7 +71,7 @@ redis.call('XTRIM', frames, 'MINID', position)
 redis.call('XDEL', frames, position)
 redis.call('HSET', checkpoint, 'serial', serial, 'state', state, 'tries', 0)
 for i = 9, #ARGV do redis.call('XADD', faces, '*', 'message', ARGV[i]) end
-if open_tracks ~= '0' then redis.call('SET', tracking, 1) else redis.call('DEL', tracking) end
+if open_tracks ~= '' then redis.call('SET', tracking, open_tracks) else redis.call('DEL', tracking) end
 if redis.call('XLEN', frames) + redis.call('LLEN', drained) == 0 then redis.call('LPUSH', drained, 1) end
 for _, key in ipairs{checkpoint, faces, drained, tracking} do redis.call('EXPIRE', key, life) end
 return 1
@@ -130,6 +130,12 @@ def in_flight(bus: Bus, cameras: Collection[str]) -> bool:
     return any(bus.xlen(keys.frames(camera)) or bus.exists(keys.tracking(camera)) for camera in cameras)
 
 
+@reaching_redis()
+def is_tracked(bus: Bus, camera: str, track: str) -> bool:
+    """Whether the track is open in the camera's checkpoint."""
+    return track.encode() in (bus.get(keys.tracking(camera)) or b"").split()
+
+
 class Ownership:
     """One worker's hold on one camera's checkpoint, from loading it until another worker takes over."""
 
@@ -146,7 +152,7 @@ class Ownership:
         self._script = bus.register_script(_COMMIT)
 
     @reaching_redis()
-    def commit(self, state: bytes, position: bytes, output: Sequence[bytes], open_tracks: int) -> bool:
+    def commit(self, state: bytes, position: bytes, output: Sequence[bytes], tracks: Collection[str]) -> bool:
         """Save the state, drop the entries up to `position` and send the output: all, or (False) nothing.
 
         After an error, repeat it unchanged; it then takes effect once.
@@ -156,7 +162,7 @@ class Ownership:
         serials = (self._serial, self._next_serial)
         accepted = self._script(
             [keys.OWNERS, *own_keys, keys.FACES, keys.drained(camera), keys.tracking(camera)],
-            [self._worker, camera, keys.STATE_LIFE, *serials, position, open_tracks, state, *output],
+            [self._worker, camera, keys.STATE_LIFE, *serials, position, " ".join(tracks), state, *output],
         )
         if accepted:
             self._serial, self._next_serial = self._next_serial, secrets.token_hex(8)

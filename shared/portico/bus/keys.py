@@ -43,7 +43,7 @@ def drained(camera: str) -> str:
 
 
 def tracking(camera: str) -> str:
-    """Flag: a track is open."""
+    """String, while any track is open: their ids, with spaces between."""
     return f"portico:tracking:{camera}"
 
 
