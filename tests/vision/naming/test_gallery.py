@@ -87,6 +87,7 @@ def test_no_name_comes_with_its_reason(people, evidence, reason):
         pytest.param(gallery_of(10, own_score=8), seen(0), True, id="room to spare"),
         pytest.param(gallery_of(10), seen(0, quality=0.3), True, id="poorer face"),
         pytest.param(gallery_of(10), seen(0, visible=0.3), True, id="less face"),
+        pytest.param(gallery_of(10), seen(0, part="upper"), True, id="eyes only"),
         pytest.param(gallery_of(10), seen(0), False, id="early"),
     ],
 )

@@ -6,6 +6,8 @@ GOOD_QUALITY = 0.7  # as for a frontal face with 25 pixels between the eyes
 _EARLY_SHARE = 0.2  # of the false-name rate is spent on names given before the walk ends
 _HALF = 0.45  # the least of a face that the scales are measured on
 _QUALITY_COST, _HIDDEN_COST = 0.5, 1.0  # for a face of no quality, and for one that is all hidden
+# Hair, brows and glasses put strangers into groups: on training/wild, upper halves have the longest tail.
+_UPPER_COST = 0.25
 _MOST_CAUTION = 0.6  # divides the chance of a false name by about ten
 _FEW_PEOPLE = 100  # with so many enrolled, half of it is left
 
@@ -21,9 +23,10 @@ def share_of_rate(looks: int, final: bool) -> float:
 
 
 def doubt(best: Evidence) -> float:
-    """For a face that is poorer, or more hidden, than those that the scales were measured on."""
+    """For what the scale does not show, such as a face that is poorer or more hidden than the samples."""
     poorer, more_hidden = 1 - best.quality / GOOD_QUALITY, 1 - best.visible / _HALF
-    return _QUALITY_COST * max(poorer, 0) + _HIDDEN_COST * max(more_hidden, 0)
+    cost = _QUALITY_COST * max(poorer, 0) + _HIDDEN_COST * max(more_hidden, 0)
+    return cost + _UPPER_COST * (best.part == "upper")
 
 
 def caution(room: float, people: int) -> float:
