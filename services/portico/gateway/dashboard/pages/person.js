@@ -136,7 +136,7 @@ async function erase(person) {
     body: [
       h("p", "This removes their name, photos and passages for good. It cannot be undone."),
       h("p.muted", "To stop recognising them but keep their history, deactivate them instead."),
-      h("p.muted", "A large database takes a while to rewrite. New passages wait, and none is lost."),
+      h("p.muted", "A large database takes a while to rewrite, and new passages wait for it."),
     ],
     action: "Erase for good",
     kind: "destroy",
