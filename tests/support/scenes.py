@@ -12,9 +12,9 @@ from portico.vision.tracking.tracker import Tracker
 RATE = 7.5  # frames a second, as capture sends them
 
 
-def scene(*people, pillar=None):
+def scene(*people, pillar=None, behind=None):
     """Each of `people` is (person, where their eyes are, magnification); later ones stand in front."""
-    frame = hall().copy()
+    frame = (hall() if behind is None else behind).copy()
     for person, eyes, scale in people:
         placed = Similarity(scale, eyes - scale * BETWEEN_THE_EYES)
         frame = draw_figure(frame, figure(person, 1), placed)

@@ -11,7 +11,7 @@ from portico.vision.finder import Finder
 EngineName = Literal["neural", "sift"]
 
 
-@dataclass
+@dataclass(eq=False)
 class Engine:
     name: EngineName
     load_finder: Callable[[], Finder]

@@ -1,6 +1,8 @@
+import cv2
 import numpy as np
 import pytest
 
+from portico import samples
 from portico.packing import pack
 from portico.samples.clips import FPS, Walk, frames
 from portico.vision.parts import part_of
@@ -75,6 +77,33 @@ def test_a_walker_before_a_poster_is_the_only_track(either_engine):
     passing = [scene(POSTER, (7, eyes, 1.1)) for eyes in line(60 + 130j, 560 + 130j, 4)]
     (track,) = tracks_of(either_engine, [scene(POSTER), *passing, *[scene(POSTER)] * 12])
     assert across(track)[0] < 100
+
+
+def test_a_wall_of_portraits_does_not_blind_the_camera(either_engine):
+    wall = scene()
+    for place in range(36):
+        top, left = 60 * (place // 9), 53 * (place % 9)
+        wall[top : top + 60, left : left + 50] = cv2.resize(samples.photos()[place, 0], (50, 60))[..., None]
+    walk = [scene((38, eyes, 1), behind=wall) for eyes in line(60 + 290j, 300 + 290j, 2)]
+    (track,) = tracks_of(either_engine, [wall, *walk], min_face=30)
+    assert track.last.location.centre.imag > 280
+
+
+def test_a_newly_hung_poster_is_one_track_that_ends(either_engine):
+    tracker, hung = Tracker(either_engine), scene(POSTER)
+    reports = tracker.update(Shot.of(scene(), 0, 0))
+    for index, at in enumerate([*range(1, 200, 2), *range(1300, 1310)], 1):
+        reports += tracker.update(Shot.of(hung, index, at))
+    assert sum(report.closed for report in reports) == 1
+    assert tracker.finish() == []
+
+
+def test_passing_glimpses_do_not_keep_a_lost_track_open(either_engine):
+    glimpses = [scene((2, 300 + 150j, 1))] * 2 + EMPTY * 2 + [scene((21, 120 + 150j, 1))] * 2 + EMPTY * 2
+    tracker, reports = Tracker(either_engine), []
+    for index, frame in enumerate(EMPTY + crossing(7, 2)[:8] + glimpses * 4):
+        reports += tracker.update(Shot.of(frame, index, index / RATE))
+    assert any(report.closed and report.track.first.index < 8 for report in reports)
 
 
 def test_somebody_there_from_the_first_frame_counts_once_they_sway(either_engine):

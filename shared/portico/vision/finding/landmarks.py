@@ -17,7 +17,9 @@ from portico.vision.runtime import open_session
 _SETTLED = 0.12  # eye distances; after a smaller correction, another look changes little
 _HOPELESS = -4.0  # a logit
 _MIN_VISIBLE = 0.12  # the network was never shown less of a face
-_MIN_SHARED = 40  # of about 400 cells
+_ROWS, _COLUMNS = (np.indices((window.SIZE, window.SIZE))[:, ::2, ::2] - window.SIZE / 2) / window.UNIT
+_OVAL = np.hypot(_COLUMNS / 1.1, _ROWS / 1.45) < 1  # a face, at half size
+_MIN_SHARED = 30  # of the oval's 300 cells
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,12 @@ class Window:
         half = cv2.resize(self.picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA).astype(np.float32)
         fine, coarse = (cv2.GaussianBlur(half, (0, 0), sigma) for sigma in (0.5, 1.5))
         texture: NDArray[np.float32] = np.divide(fine - coarse, coarse + 8)
-        return texture
+        limit = cv2.mean(np.abs(texture), _OVAL.view(np.uint8))[0]  # or one bright edge outweighs the face
+        return texture.clip(-limit, limit)
 
     def likeness(self, other: "Window") -> float:
-        """Concordance over what both show of the face: about 0.8 between frames, 0.35 between people."""
-        both = (self.visible & other.visible & window.MIDDLE)[::2, ::2]
+        """Concordance over what both show of the face: about 0.85 between frames, 0.4 between people."""
+        both = self.visible[::2, ::2] & other.visible[::2, ::2] & _OVAL
         if np.count_nonzero(both) < _MIN_SHARED:
             return 0
         a, b = self._texture[both], other._texture[both]

@@ -24,7 +24,7 @@ OUTPUTS = COVERED.stop
 # Brows to mouth, where 0 lies between the eyes and 1 is their distance.
 FEATURES: Points = (np.linspace(-0.7, 0.7, 6)[None] + 1j * np.linspace(-0.25, 1.3, 6)[:, None]).ravel()
 
-MIDDLE = np.abs(np.arange(SIZE)[None] + 1j * np.arange(SIZE)[:, None] - SIZE / 2 * (1 + 1j)) < 0.36 * SIZE
+_MIDDLE = np.abs(np.arange(SIZE)[None] + 1j * np.arange(SIZE)[:, None] - SIZE / 2 * (1 + 1j)) < 0.36 * SIZE
 _NOISE_FLOOR = 3  # grey levels; keeps a blank wall from being stretched into texture
 
 
@@ -38,7 +38,7 @@ FEATURE_COLUMNS, FEATURE_ROWS = feature_points(RESTING).view(float).reshape(-1, 
 
 def fill_input(target: NDArray[np.float32], window: Picture, visible: Mask) -> None:
     """Write (2, SIZE, SIZE): the window at standard contrast, zero where unseen; and what is seen."""
-    mean, spread = (value.item() for value in cv2.meanStdDev(window, mask=(visible & MIDDLE).view(np.uint8)))
+    mean, spread = (value.item() for value in cv2.meanStdDev(window, mask=(visible & _MIDDLE).view(np.uint8)))
     target[1] = visible
     np.subtract(window, np.float32(mean), out=target[0])
     target[0] *= target[1] / np.float32(spread + _NOISE_FLOOR)

@@ -10,8 +10,9 @@ from portico.vision.tracking.shot import Shot
 
 _KEEP_FOLLOWING, _START_FOLLOWING = 0.0, 3.0  # logits that a window holds a face
 _REACH = 1.5  # eye distances from where a face was expected
+_NEAR_BY = 3  # eye distances
 _CENTRED = 0.04  # eye distances: half a pixel of a window
-MAX_PIECES = 32
+_MAX_PROPOSALS = 160
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ def follow(finder: Finder, shot: Shot, pieces: list[Piece], proposals: list[Loca
     readings = finder.network.settle(shot.grey, expected)
     readings = [reading for reading in readings if reading.is_face > _KEEP_FOLLOWING]
     unexplained = [guess for guess in proposals if not any(r.location.holds(guess) for r in readings)]
-    readings += finder.confirm(shot.grey, unexplained[:MAX_PIECES])
+    readings += finder.confirm(shot.grey, unexplained[:_MAX_PROPOSALS])
     return _match(pieces, expected, [(r, _centred(shot, r)) for r in distinct(readings)])
 
 
@@ -47,7 +48,10 @@ def _match(pieces: list[Piece], expected: list[Location], faces: list[tuple[Read
     matches: dict[int, Match] = {}
     taken = set()
     for likeness, row, column in sorted(pairs, reverse=True):
-        if pieces[row].goes_on(likeness) and column not in matches and row not in taken:
+        crowded = (
+            sum(abs(other.centre - expected[row].centre) < _NEAR_BY * other.unit for other in expected) > 1
+        )
+        if pieces[row].goes_on(likeness, crowded) and column not in matches and row not in taken:
             matches[column] = Match(pieces[row], *faces[column], likeness)
             taken.add(row)
     new = [face for column, face in enumerate(faces) if column not in matches]

@@ -15,11 +15,10 @@ from portico.vision.tracking.shot import Patch, Shot
 _BUFFER = 32  # sights aligned together; older ones are final
 _KEPT_FACES = 4  # in one report
 _SURE = 0.08  # a whole face with a smaller expected error has nothing to gain from other frames
-_JUMP = 0.35  # a fall in likeness from frame to frame, after which this may be somebody else
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
 _MOVED = 0.25  # eye distances
 _CLEARLY_SEEN = 0.09  # expected error
-_STOOD = 1.0  # seconds after which a motionless face that is new to the scene is a person
+_STOOD = 0.5  # seconds after which a motionless face that is new to the scene is a person
 _LONGEST_GUESS = 0.4  # seconds for which a face is taken to keep its speed
 
 
@@ -41,20 +40,22 @@ class Kept:
 @dataclass
 class Piece:
     first: Sight
+    last_move: Sight  # since which it has stayed in one place
     window: Window  # of the latest sight
     sights: list[Sight] = field(default_factory=list)  # as each frame was read alone
     kept: list[Kept] = field(default_factory=list)
     count: int = 0
     widest: float = 0
     velocity: complex = 0j  # pixels a second
-    usual_likeness: float = 0.65  # of one frame to the next
+    usual_likeness: float = 0.75  # of one frame to the next
     missed_since: float | None = None
-    resting: Location | None = None  # where it last looked like part of the empty scene
+    poster: Location | None = None  # a face of the empty scene, at whose place it began
     track: str | None = None
 
     @classmethod
-    def start(cls, shot: Shot, reading: Reading) -> Self:
-        return cls(Sight(shot.index, shot.at, reading.location, reading.error), reading.window)
+    def start(cls, shot: Shot, reading: Reading, poster: Location | None) -> Self:
+        first = Sight(shot.index, shot.at, reading.location, reading.error)
+        return cls(first, first, reading.window, poster=poster)
 
     @property
     def last(self) -> Sight:
@@ -62,27 +63,28 @@ class Piece:
 
     @property
     def travel(self) -> float:
-        """How far the face has moved from where it began or rested, in eye distances, two frames running."""
-        origin = self.resting or self.first.location
+        """How far the face has moved from where it began, in eye distances, two frames running."""
+        origin = self.poster or self.first.location
         moves = [np.abs(sight.location.landmarks - origin.landmarks).mean() for sight in self.sights[-2:]]
         return float(min(moves)) / origin.unit
 
     def shows_life(self) -> bool:
         """A poster does not move, though it may seem to while somebody half hides it."""
-        if self.resting:
+        if self.poster:
             return self.travel > _MOVED and max(sight.error for sight in self.sights[-2:]) < _CLEARLY_SEEN
         return self.travel > _MOVED or self.last.at - self.first.at >= _STOOD
 
     @property
-    def at_edge(self) -> bool:
+    def near_edge(self) -> bool:
         return bool(np.mean(self.window.visible) < _CLEAR_OF_EDGE)
 
     def expected(self, at: float) -> Location:
         return Location(self.last.location.landmarks + self.velocity * min(at - self.last.at, _LONGEST_GUESS))
 
-    def goes_on(self, likeness: float) -> bool:
-        """The less of a face is in the picture, the more its likeness wavers."""
-        return likeness > max(self.usual_likeness - _JUMP, 0.2) * self.window.in_picture
+    def goes_on(self, likeness: float, crowded: bool) -> bool:
+        """In poor light or on a cut face likeness wavers, and only a face near by makes a jump likely."""
+        least = float(np.interp(self.usual_likeness, (0.75, 0.92), (0.4 if crowded else 0.1, 0.65)))
+        return likeness > least * self.window.in_picture
 
     def extend(self, shot: Shot, reading: Reading, window: Window, likeness: float) -> list[Sight]:
         """Add a frame. Returns the sights that left the buffer."""
@@ -98,6 +100,8 @@ class Piece:
             self.velocity = step if self.count == 1 else (self.velocity + step) / 2
         self.sights.append(Sight(shot.index, shot.at, reading.location, reading.error, motion))
         self.window, self.missed_since = window, None
+        if abs(reading.location.centre - self.last_move.location.centre) > _MOVED * reading.location.unit:
+            self.last_move = self.last
         self.count += 1
         self.widest = max(self.widest, reading.location.box.width)
         if len(self.sights) < _BUFFER:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
@@ -31,36 +31,31 @@ def _distance(track: Track, found: Sight) -> float:
     return abs(found.location.centre - track.last.location.centre) / track.last.location.unit
 
 
-class Appearance:
-    """Likeness from 0 (two strangers) to 1 (two photos of one sample person), whatever the describer."""
+def likeliest(engine: Engine, face: Face, found: Sight, lost: Iterable[Track]) -> Track | None:
+    """The lost track that a piece belongs to, given its best face and its first sight."""
+    tracks = [track for track in lost if within_reach(track, found)]
+    if not tracks:
+        return None
+    glance = engine.describer.glance(face)
+    margins = [_likeness(engine, glance, track) - _bar(face, found, track) for track in tracks]
+    return tracks[int(np.argmax(margins))] if max(margins) > 0 else None
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
 
-    def likeliest(self, face: Face, found: Sight, lost: Iterable[Track]) -> Track | None:
-        """The lost track that a piece belongs to, given its best face and its first sight."""
-        tracks = [track for track in lost if within_reach(track, found)]
-        if not tracks:
-            return None
-        glance = self._engine.describer.glance(face)
-        margins = [self._likeness(glance, track) - _bar(face, found, track) for track in tracks]
-        return tracks[int(np.argmax(margins))] if max(margins) > 0 else None
+def _likeness(engine: Engine, glance: Floats, track: Track) -> float:
+    """From 0 (two strangers) to 1 (two photos of one sample person), whatever the describer."""
+    if track.glance is None:
+        track.glance = engine.describer.glance(track.portrait)
+    strangers, same = _usual_products(engine)
+    return (float(glance @ track.glance) - strangers) / (same - strangers)
 
-    def _likeness(self, glance: Floats, track: Track) -> float:
-        if track.glance is None:
-            track.glance = self._engine.describer.glance(track.portrait)
-        strangers, same = self._scale
-        return (float(glance @ track.glance) - strangers) / (same - strangers)
 
-    @cached_property
-    def _scale(self) -> tuple[float, float]:
-        finder, describer = self._engine.finder, self._engine.describer
-        pairs = samples.photos()[:: samples.PEOPLE // _SAMPLE_PEOPLE, :2]
-        glances = np.array(
-            [[describer.glance(cut_face(one, finder.fill(one))) for one in two] for two in pairs]
-        )
-        likeness = glances[:, 0] @ glances[:, 1].T
-        return float(likeness[~np.eye(len(pairs), dtype=bool)].mean()), float(likeness.diagonal().mean())
+@lru_cache(maxsize=2)
+def _usual_products(engine: Engine) -> tuple[float, float]:
+    pairs = samples.photos()[:: samples.PEOPLE // _SAMPLE_PEOPLE, :2]
+    faces = [[cut_face(photo, engine.finder.fill(photo)) for photo in pair] for pair in pairs]
+    glances = np.array([[engine.describer.glance(face) for face in pair] for pair in faces])
+    products = glances[:, 0] @ glances[:, 1].T
+    return float(products[~np.eye(len(pairs), dtype=bool)].mean()), float(products.diagonal().mean())
 
 
 def _bar(face: Face, found: Sight, track: Track) -> float:

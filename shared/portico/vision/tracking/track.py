@@ -63,6 +63,9 @@ class Track:
         as_good = worth > (self.best_reported if ending and self.best_reported > _GOOD else self.least_wanted)
         return as_good and waited >= _PAUSE * 2**self.updates
 
+    def reach(self, sight: Sight, width: float) -> None:
+        self.last, self.widest = sight, max(self.widest, width)
+
     def remember(self, face: Face, worth: float) -> None:
         """Light and pose drift, so a newer face is preferred."""
         if worth > _NEARLY_AS_GOOD * self.portrait_worth:

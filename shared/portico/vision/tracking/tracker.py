@@ -14,10 +14,10 @@ from portico.vision.engine import Engine
 from portico.vision.face import Face, Location
 from portico.vision.finding.edges import EdgeBuffer
 from portico.vision.geometry import Box
-from portico.vision.tracking.follower import MAX_PIECES, Match, follow
+from portico.vision.tracking.follower import Match, follow
 from portico.vision.tracking.joint import Sight, align_jointly
 from portico.vision.tracking.piece import Piece
-from portico.vision.tracking.rejoin import Appearance, within_reach
+from portico.vision.tracking.rejoin import likeliest, within_reach
 from portico.vision.tracking.rules import Rules
 from portico.vision.tracking.scenery import Scenery
 from portico.vision.tracking.shot import Shot
@@ -28,6 +28,8 @@ _SEARCH_WHILE_FOLLOWING = 0.38  # the same while every known face is in view
 _LINGER = 0.3  # seconds for which a missed face is looked for where it should be
 _WAIT_IF_HIDDEN = 2.5  # seconds for which a lost track may be rejoined
 _WAIT_IF_GONE = 1.0  # the same for one lost at the picture's edge, where walks end
+_LONGEST_STILL = 1200.0  # seconds without a move, after which a track was a new poster
+_MAX_PIECES = 32
 _MIN_SIGHTS = 3
 _LONGEST_PROOF = 4.0  # seconds that those sights may take, at one refresh frame a second
 
@@ -52,7 +54,6 @@ class Tracker:
         self.rules = rules or Rules()
         self.alignments: Counter[str] = Counter()
         self._engine = engine
-        self._appearance = Appearance(engine)
 
     def update(self, shot: Shot, settled: Container[str] = ()) -> list[Report]:
         """`settled` tracks are followed, but no more of their faces are reported."""
@@ -71,9 +72,11 @@ class Tracker:
         for piece in list(self.state.pieces):
             if piece.missed_since is not None and at - piece.missed_since >= _LINGER:
                 reports.append(self._report(piece, at, settled, ending=True))
-                self._end(piece)
+                self._end(piece, piece.missed_since + (_WAIT_IF_GONE if piece.near_edge else _WAIT_IF_HIDDEN))
+            elif at - piece.last_move.at > _LONGEST_STILL:
+                self._end(piece, closes_at=at)
         for track in list(self.state.tracks.values()):
-            if track.closes_at is not None and at >= track.closes_at and not self._awaited(track, at):
+            if self._is_over(track, at):
                 reports.append(Report(self.state.tracks.pop(track.id), track.reports, (), closed=True))
         return [*filter(None, reports)]
 
@@ -86,16 +89,25 @@ class Tracker:
         return reports
 
     def _follow(self, shot: Shot) -> None:
-        pieces = self.state.pieces
-        matches = follow(self._engine.finder, shot, pieces, self._search(shot))
-        for piece in pieces:
+        matches = follow(self._engine.finder, shot, self.state.pieces, self._search(shot))
+        for piece in self.state.pieces:
             piece.missed_since = shot.at if piece.missed_since is None else piece.missed_since
         for match in matches:
             if match.piece:
                 self._extend(match.piece, shot, match)
-            elif len(pieces) < MAX_PIECES and match.reading.location.box.width >= self.rules.narrowest(shot):
-                pieces.append(Piece.start(shot, match.reading))
-                self._extend(pieces[-1], shot, match)
+            elif len(self.state.pieces) < _MAX_PIECES:
+                self._spawn(shot, match)
+
+    def _spawn(self, shot: Shot, match: Match) -> None:
+        """Somebody who has long stood still looks like scenery, so near a lost track that is followed."""
+        location, scenery = match.reading.location, self.state.scenery
+        if location.box.width < self.rules.narrowest(shot):
+            return
+        is_scenery = scenery.recognises(shot, location)
+        piece = Piece.start(shot, match.reading, scenery.poster_at(location))
+        if not is_scenery or any(within_reach(track, piece.first) for track in self._lost_tracks()):
+            self.state.pieces.append(piece)
+            self._extend(piece, shot, match)
 
     def _search(self, shot: Shot) -> list[Location]:
         """Where the picture changed; in a still picture, wherever a face may have been overlooked."""
@@ -117,8 +129,12 @@ class Tracker:
         location = match.reading.location
         self._record(piece, piece.extend(shot, match.reading, match.window, match.likeness))
         track = self.state.tracks.get(piece.track or "")
-        if track is None and self.state.scenery.shows(shot, location):
-            piece.resting = location
+        if track:
+            track.reach(piece.last, piece.widest)
+        elif piece.count > 1 and self.state.scenery.recognises(shot, location):
+            piece.poster = location
+            if piece.count > _MIN_SIGHTS:
+                self._end(piece)
         if self.rules.in_zone(location, shot):
             piece.consider(shot, match.reading, track.least_wanted if track else 0)
 
@@ -127,18 +143,19 @@ class Tracker:
         return piece.count >= _MIN_SIGHTS and wide_enough and bool(piece.kept)
 
     def _assign(self, piece: Piece) -> None:
-        """Somebody who has long stood still looks like scenery, so even that may rejoin a track."""
+        """A lifeless piece starts no track, and gets one try at rejoining one."""
         alive = piece.shows_life()
         if not alive and piece.count > _MIN_SIGHTS:
             return
         portrait = piece.portrait(self.state.reduction)
-        track = self._appearance.likeliest(portrait, piece.first, self._lost_tracks())
+        track = likeliest(self._engine, portrait, piece.first, self._lost_tracks())
         if track is None and alive:
             track = self._new_track(piece, portrait)
         if track:
             for earlier in [other for other in self.state.pieces if other.track == track.id]:
                 self._end(earlier)
             piece.track, track.closes_at = track.id, None
+            track.reach(piece.last, piece.widest)
 
     def _new_track(self, piece: Piece, portrait: Face) -> Track:
         centre = piece.first.location.centre
@@ -151,10 +168,13 @@ class Tracker:
         in_view = {piece.track for piece in self.state.pieces if piece.missed_since is None}
         return [track for track in self.state.tracks.values() if track.id not in in_view]
 
-    def _awaited(self, track: Track, at: float) -> bool:
-        """A piece that began in time may yet prove to be this track's."""
-        young = [p for p in self.state.pieces if p.count < _MIN_SIGHTS and at - p.first.at < _LONGEST_PROOF]
-        return any(within_reach(track, piece.first) for piece in young)
+    def _is_over(self, track: Track, at: float) -> bool:
+        """Not while a piece that began in time may yet prove to be this track's."""
+        if track.closes_at is None or at < track.closes_at:
+            return False
+        young = [piece.first for piece in self.state.pieces if piece.count < _MIN_SIGHTS]
+        awaited = any(first.at <= track.closes_at and within_reach(track, first) for first in young)
+        return not awaited or at > track.closes_at + _LONGEST_PROOF
 
     def _report(
         self, piece: Piece, at: float, settled: Container[str], ending: bool = False
@@ -162,7 +182,6 @@ class Tracker:
         if piece.track is None:
             return None
         track = self.state.tracks[piece.track]
-        track.last, track.widest = piece.last, max(track.widest, piece.widest)
         if not piece.kept or not track.wants(worth := piece.kept[0].worth, at, ending):
             return None
         faces = piece.faces(self.state.reduction)
@@ -178,12 +197,11 @@ class Tracker:
         track.reports += 1
         return Report(track, track.reports - 1, tuple(faces), closed=False)
 
-    def _end(self, piece: Piece) -> None:
+    def _end(self, piece: Piece, closes_at: float | None = None) -> None:
         self.state.pieces = [other for other in self.state.pieces if other is not piece]
         if piece.track is not None:
             self._record(piece, align_jointly(piece.sights))
-            wait = _WAIT_IF_GONE if piece.at_edge else _WAIT_IF_HIDDEN
-            self.state.tracks[piece.track].closes_at = (piece.missed_since or 0) + wait
+            self.state.tracks[piece.track].closes_at = closes_at
 
     def _record(self, piece: Piece, sights: list[Sight]) -> None:
         if piece.track is None:
