@@ -68,9 +68,10 @@ class EmbeddingIndex:
 
     @cached_property
     def _centre(self) -> Floats:
-        """(views, size) the mean face of this site."""
-        total = np.sum([np.ones(block.shape[1], np.float32) @ block for block in self._blocks], axis=0)
-        centre: Floats = total / (sum(block.shape[1] for block in self._blocks) + _STRANGERS_WEIGHT)
+        """(views, size) the mean face of this site, summed finely so that the order of rows does not show."""
+        total = np.sum([block.sum(axis=1, dtype=float) for block in self._blocks], axis=0)
+        people = sum(block.shape[1] for block in self._blocks)
+        centre: Floats = (total / (people + _STRANGERS_WEIGHT)).astype(np.float32)
         return centre
 
     @cached_property

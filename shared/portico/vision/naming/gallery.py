@@ -97,7 +97,7 @@ class Gallery:
 
     def raw_scores(self, evidence: Sequence[Evidence]) -> Floats:
         """The describer's own score for each template."""
-        return self._index.scores([piece.description for piece in evidence])
+        return self._index.scores([piece.description for piece in evidence]).astype(float)
 
     def _scale(self, raw: Floats, best: Evidence) -> Scale:
         others = raw[self._owners != self._owners[raw.argmax()]]

@@ -9,6 +9,7 @@ _QUALITY_COST, _HIDDEN_COST = 0.5, 1.0  # for a face of no quality, and for one 
 # Hair, brows and glasses put strangers into groups: on training/wild, upper halves have the longest tail.
 _UPPER_COST = 0.25
 _MOST_CAUTION = 0.6  # divides the chance of a false name by about ten
+_LEAST_CAUTION = 0.5  # for one person, however dear; `sift` needs it under hard side light
 _FEW_PEOPLE = 100  # with so many enrolled, half of it is left
 
 
@@ -34,4 +35,5 @@ def caution(room: float, people: int) -> float:
 
     `room` is how far the right person usually scores above the threshold.
     """
-    return min(max(room / 4, 0), _MOST_CAUTION) / (1 + (people / _FEW_PEOPLE) ** 2)
+    affordable = min(room / 4, _MOST_CAUTION) / (1 + (people / _FEW_PEOPLE) ** 2)
+    return max(affordable, _LEAST_CAUTION / people)
