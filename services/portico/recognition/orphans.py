@@ -78,12 +78,12 @@ class Orphans:
     def _closing(self, track: str, identified: Event) -> TrackClosed:
         """Its number leaves a gap, so the real one is counted as lost and the name is looked up."""
         camera, at = identified.data["camera"], datetime.fromisoformat(identified.data["at"]).timestamp()
-        live = any(state.camera == camera and state.seen_at for state in self._store.cameras.states())
+        live = {known.camera for known in self._store.cameras.states() if known.state != "unknown"}
         return TrackClosed(
             camera=camera,
             opening="",
             at=at,
-            source="live" if live else "file",
+            source="live" if camera in live else "file",
             track=track,
             number=load_progress(self._bus, track).next + 1,
             started_at=at,
