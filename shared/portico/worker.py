@@ -17,9 +17,10 @@ log = logging.getLogger(__name__)
 
 
 def stop_signal() -> Event:
-    """An event that SIGTERM and Ctrl-C set. Call it from the main thread."""
+    """An event that SIGTERM, Ctrl-C and closing the terminal set. Call it from the main thread."""
     stop = Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for number in (signal.SIGTERM, signal.SIGINT, *([] if under_nohup else [signal.SIGHUP])):
         # A handler may interrupt `stop.wait` while that holds the lock which `stop.set` needs.
         signal.signal(number, lambda *_: _thread.start_new_thread(stop.set, ()))
     return stop

@@ -1,5 +1,7 @@
 import os
-from contextlib import suppress
+import signal
+import sqlite3
+from contextlib import closing, suppress
 from urllib.request import urlopen
 
 import psutil
@@ -104,6 +106,32 @@ def test_nothing_is_left_even_after_sigkill(sift, start, doorway):
     socket = until(lambda: private_socket(load_settings().home))
     run.kill()
     assert_nothing_is_left(family, socket)
+
+
+def test_closing_the_terminal_finishes_the_open_track(enrolled, start, doorway):
+    run = start("run", doorway.clip, "--realtime")
+    until(lambda: run.events("identified"))
+    run.send_signal(signal.SIGHUP)
+    assert run.wait(10) == 0
+    assert names(run)[0] == doorway.names[0]
+
+
+def test_stopping_while_the_database_is_locked_says_that_walks_are_lost(enrolled, start, doorway):
+    with closing(sqlite3.connect(load_settings().home / "portico.db")) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        run = start("run", doorway.clip)
+        until(lambda: "waiting" in run.log)
+        run.terminate()
+        assert run.wait(15) == 1
+    assert "the last walks are lost" in run.log
+
+
+def test_a_file_whose_redis_dies_fails_the_run_and_leaves_no_name_without_a_passage(enrolled, start, doorway):
+    run = start("run", doorway.clip, "--realtime")
+    until(lambda: run.events("identified"))
+    run.family()["redis"][0].kill()
+    assert run.wait() == 1
+    assert {event["id"] for event in run.events("identified")} <= {event["id"] for event in run.events()}
 
 
 def test_a_file_whose_reader_is_killed_fails_the_run_and_is_not_read_twice(sift, start, doorway):

@@ -6,6 +6,7 @@ from itertools import cycle
 from threading import Event
 
 import pytest
+from msgspec.structs import replace
 
 from portico.bus import faces, keys
 from portico.bus.frames import Ownership
@@ -59,7 +60,7 @@ def named_once(name):
 
 def test_a_passage_is_stored_and_published_and_its_evidence_dropped(bus, store, new_worker, doorway):
     worker = new_worker()
-    send(bus, [*doorway.tracks[0], *doorway.tracks[1]])
+    send(bus, [replace(message, source="live") for track in doorway.tracks[:2] for message in track])
     until(lambda: worker.work() or not bus.xlen(keys.FACES))
     assert told(store) == [*named_once(doorway.names[0]), ("passage", None)]
     assert bus.xlen(keys.EVENTS) == store.events.head()

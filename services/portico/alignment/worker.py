@@ -17,6 +17,7 @@ from portico.vision.engine import Engine
 
 _MAX_FACES_BYTES = 128 << 20  # minutes of a busy door; with more waiting for recognition, frames wait
 _PAUSE = 0.05
+_CLAIM_SECONDS = 0.25  # between looks for a camera, while it has none
 _LAST_SECONDS = 3  # for frames that still wait when the last worker stops
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ class AlignmentWorker:
 
     def step(self, seconds: float) -> bool:
         if not self._cameras:
-            time.sleep(seconds / 2)
+            time.sleep(min(seconds, _CLAIM_SECONDS))
             self._claim(take_more=not self._pulse.emptied)
             return False
         busy = self._fetch(seconds)

@@ -15,6 +15,7 @@ from portico.bus.cameras import (
     pending_reports,
 )
 from portico.bus.connection import Bus
+from portico.bus.events import last_relayed
 from portico.bus.keys import STATE_LIFE
 from portico.errors import PorticoError
 from portico.relay import relay
@@ -46,10 +47,15 @@ class Courier:
 
     def make_round(self) -> None:
         mirror_zones(self._bus, self._store.cameras.zones())
-        relay(self._store, self._bus)
-        self.store_states()
+        if last_relayed(self._bus) != self._store.events.head():
+            relay(self._store, self._bus)
+        self._store_states()
 
-    def store_states(self) -> None:
+    def expire(self) -> None:
+        self._store.expire()
+        relay(self._store, self._bus)  # which drops the stream's old events
+
+    def _store_states(self) -> None:
         states = camera_states(self._bus)  # read first, so that no change before them is overtaken
         for entry, change in pending_reports(self._bus).items():
             self._report(change, change.since)

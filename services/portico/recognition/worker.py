@@ -143,7 +143,7 @@ class RecognitionWorker:
         return findings
 
     def _decide(self, message: TrackMessage, findings: Findings) -> tuple[Progress, bool]:
-        """The passage's new record, and whether there may be a new event."""
+        """The passage's new record, and whether somebody is waiting for an event of it."""
         start_counting(message.camera)
         if time.monotonic() > self._gallery_fresh_until:
             self._refresh_gallery()
@@ -151,7 +151,8 @@ class RecognitionWorker:
         findings, decision = outcome.findings, outcome.decision
         if decision and isinstance(message, TrackClosed):
             record_passage(self._store, self._gallery.engine, message, findings, decision)
-            return Progress(message.track, message.number + 1), True  # the evidence ends with the walk
+            # The evidence ends with the walk. A file's passages can share the courier's next round.
+            return Progress(message.track, message.number + 1), message.source == "live"
         if decision and decision.person_id:
             self._orphans.adopt(message.track)
             record_name(self._store, message, decision.person_id)
@@ -167,7 +168,7 @@ def recognize(settings: Settings, engine: Engine, stop: Event) -> None:
         try:
             patiently(store.check, stop)
             threads.submit(repeat, courier.make_round, 1, done)
-            threads.submit(repeat, store.expire, _RETENTION_SECONDS, done)
+            threads.submit(repeat, courier.expire, _RETENTION_SECONDS, done)
             gallery = LiveGallery(store, engine, settings)
             membership = Membership(bus, "recognition", engine, settings.workers.lease_seconds)
             consume(patiently(lambda: RecognitionWorker(bus, gallery, membership), stop), membership, stop)

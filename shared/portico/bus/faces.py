@@ -8,6 +8,7 @@ from portico.bus.evidence import Progress
 
 # One name for all workers: entries are taken over by their age, and no dead names pile up in the group.
 _CONSUMER = "any"
+NO_ENTRY = b"0-0"
 
 # Only the first to acknowledge an entry writes, so a worker that was paused changes nothing.
 _FINISH = """
@@ -75,15 +76,14 @@ def count_try(bus: Bus, entry: bytes, step: int = 1) -> int:
     return int(bus.eval(_COUNT_TRY, 1, keys.tries(entry.decode()), step))
 
 
-@reaching_redis()
 def any_before(bus: Bus, entry: bytes) -> bool:
     """Whether an earlier entry is still to be dealt with."""
-    return bool(bus.xrange(keys.FACES, max=b"(" + entry, count=1))
+    return still_waiting(bus, b"(" + entry)
 
 
 @reaching_redis()
 def last_waiting(bus: Bus) -> bytes:
-    return next((entry for entry, _ in bus.xrevrange(keys.FACES, count=1)), b"0-0")
+    return next((entry for entry, _ in bus.xrevrange(keys.FACES, count=1)), NO_ENTRY)
 
 
 @reaching_redis()

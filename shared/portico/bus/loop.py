@@ -9,8 +9,6 @@ from portico.bus.membership import Membership, Pulse
 from portico.errors import ModelError, UnavailableError
 from portico.worker import RETRY_SECONDS, Absence
 
-BLOCK_SECONDS = 0.5  # the longest wait for a message, and so for noticing a signal
-
 log = logging.getLogger(__name__)
 
 
@@ -29,7 +27,7 @@ class Consumer(Protocol):
 def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
     """Beats come from the thread that works, so a worker that hangs loses its lease."""
     absence, next_beat, joined, first = Absence(), 0.0, False, True
-    interval = min(membership.lease / 4, 1)
+    interval = min(membership.lease / 4, 1)  # also the longest that a signal goes unnoticed
     while not stop.is_set():
         try:
             if time.monotonic() >= next_beat:
@@ -39,7 +37,7 @@ def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
                     log.info("%s is ready, with the model %s", membership.role, membership.model)
                     first = False
                 next_beat, joined = time.monotonic() + interval, True
-            consumer.step(min(BLOCK_SECONDS, interval))
+            consumer.step(max(next_beat - time.monotonic(), 0))
         except (UnavailableError, ModelError) as error:
             absence.note(error)
             next_beat = 0

@@ -11,7 +11,7 @@ from pydantic import SecretStr
 
 from portico.bus.cameras import mirror_zones
 from portico.bus.connection import Bus, check_redis, connect
-from portico.bus.faces import last_waiting, still_waiting
+from portico.bus.faces import NO_ENTRY, last_waiting, still_waiting
 from portico.bus.frames import in_flight
 from portico.capture.sources import Source
 from portico.cli.supervisor.metrics import AllWorkers
@@ -99,7 +99,6 @@ def supervise(plan: Plan, settings: Settings, stop: Event) -> int:
         mirror_zones(bus, store.cameras.zones())  # now, so that they apply from the first frame
         cameras = [source.name for source in plan.sources]
         stack.enter_context(printing_events(store, bus, cameras, stop))
-        stack.callback(pipeline.stop)
 
         def mind_until(done: Callable[[], bool], seconds: float) -> None:
             while not (stop.is_set() or _holds(done)):
@@ -109,11 +108,17 @@ def supervise(plan: Plan, settings: Settings, stop: Event) -> int:
         try:
             mind_until(lambda: not (pipeline.files or pipeline.cameras or pipeline.gateway), _WATCH_SECONDS)
             mind_until(_Drained(bus, cameras), _WATCH_SECONDS / 10)
-            if not stop.is_set() and workers.lost_anything():
-                pipeline.status = pipeline.status or 1
+            lost = not stop.is_set() and (workers.lost_anything() or bool(redis and redis.restarted))
         except _RefusedError:
-            pass
-    return pipeline.status
+            return pipeline.status
+        finally:
+            stop.set()
+            pipeline.stop()
+        cut_short = any(worker.cut_short for worker in (*pipeline.aligners, *pipeline.recognisers))
+        if redis and (cut_short or not _holds(lambda: last_waiting(bus) == NO_ENTRY)):
+            log.error("stopped before all was stored: the last walks are lost with the private Redis")
+            lost = True
+    return pipeline.status or int(lost)
 
 
 def _holds(condition: Callable[[], bool]) -> bool:

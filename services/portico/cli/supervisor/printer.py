@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 from threading import Event
 from typing import Any
@@ -12,7 +12,6 @@ from typing import Any
 from portico.bus.connection import Bus
 from portico.bus.events import wait_for_events
 from portico.bus.evidence import came_through
-from portico.bus.loop import BLOCK_SECONDS
 from portico.cli import output
 from portico.errors import UnavailableError
 from portico.store import Store
@@ -24,14 +23,16 @@ class _Printer:
     def __init__(self, store: Store, bus: Bus, cameras: Collection[str], stop: Event) -> None:
         self._store, self._bus, self._cameras, self._stop = store, bus, cameras, stop
         self._seq = store.events.head()
+        self._interrupted = False  # Redis was away since the last look, and may have forgotten its passages
 
-    def follow(self, done: Event) -> None:
-        while not done.is_set():
+    def follow(self) -> None:
+        while not self._stop.is_set():
             try:
-                if wait_for_events(self._bus, self._seq, BLOCK_SECONDS):
+                if wait_for_events(self._bus, self._seq):
                     self.print_new()
             except UnavailableError:
-                done.wait(RETRY_SECONDS)
+                self._interrupted = True
+                self._stop.wait(RETRY_SECONDS)
 
     def print_new(self) -> None:
         try:
@@ -40,6 +41,7 @@ class _Printer:
                     if self._is_ours(event.data):
                         output.emit(event.data, _sentence(event.data))
                     self._seq = event.seq
+            self._interrupted = False
         except CursorExpiredError:
             self._seq = self._store.events.floor()
         except BrokenPipeError:  # as after `| head`
@@ -50,21 +52,26 @@ class _Printer:
         """Another run may share the database, or the Redis."""
         if event["type"] not in ("identified", "passage"):
             return True
-        with suppress(UnavailableError):
-            return event["camera"] in self._cameras and came_through(self._bus, event["id"])
-        return event["camera"] in self._cameras
+        try:
+            return event["camera"] in self._cameras and (
+                self._interrupted or came_through(self._bus, event["id"])
+            )
+        except UnavailableError:
+            self._interrupted = True
+            return True
 
 
 @contextmanager
 def printing_events(store: Store, bus: Bus, cameras: Collection[str], stop: Event) -> Iterator[None]:
-    printer, done = _Printer(store, bus, cameras, stop), Event()
+    """Events are printed as they come until `stop` is set, and the rest on leaving."""
+    printer = _Printer(store, bus, cameras, stop)
     with ThreadPoolExecutor(1) as thread:
-        following = thread.submit(printer.follow, done)
+        following = thread.submit(printer.follow)
         following.add_done_callback(lambda _: stop.set())
         try:
             yield
         finally:
-            done.set()
+            stop.set()
     following.result()
     printer.print_new()
 

@@ -33,6 +33,7 @@ class Process:
         self._child: subprocess.Popen[bytes] | None = None
         self._lifeline: Connection | None = None
         self._crashes, self._start_at = 0, 0.0
+        self.restarted = self.cut_short = False
         _RESTARTS.labels(name)
 
     def start(self) -> Connection:
@@ -83,6 +84,7 @@ class Process:
                 self._child.wait(max(seconds, 0))
             except subprocess.TimeoutExpired:
                 log.warning("%s did not stop in time", self.name)
+                self.cut_short = True
                 os.killpg(self._child.pid, signal.SIGKILL)
                 self._child.wait()
             self._lifeline.close()
@@ -95,6 +97,7 @@ class Process:
             raise PorticoError(f"{self.name} crashed {self._crashes} times in a row ({_describe(status)})")
         log.warning("%s ended (%s), and is started again", self.name, _describe(status))
         self._start_at = time.monotonic() + self._crashes / 4
+        self.restarted = True
         _RESTARTS.labels(self.name).inc()
 
 
