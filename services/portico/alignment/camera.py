@@ -79,8 +79,8 @@ class OwnedCamera:
         self._stage, self._failing = AlignmentStage(engine), False
         self._ending: End | None = None
         self._restore(self._ownership.state)
-        for counter in (_TRACKS.labels(name), FRAMES_DROPPED.labels(name, "late")):
-            counter.inc(0)
+        _TRACKS.labels(name)  # series start at 0, or Prometheus would miss their first rise
+        FRAMES_DROPPED.labels(name, "late")
         self._take_stock()
 
     def receive(self, entries: list[Entry]) -> None:

@@ -69,7 +69,8 @@ class Feed:
     ) -> None:
         self.wants_refresh = False  # a track is open or the preview is watched, as of the last `send`
         self._bus, self._camera, self._paced, self._stop = bus, camera, paced, stop
-        self._frames, self._me = keys.frames(camera), secrets.token_hex(8)
+        self._frames, self._capturer = keys.frames(camera), keys.capturer(camera)
+        self._me = secrets.token_hex(8)
         self._lease, self._max_bytes = workers.lease_seconds, workers.camera_backlog_mb << 20
         now = time.time()
         self._state = CameraState(
@@ -109,7 +110,7 @@ class Feed:
             self.report("down", CAPTURE_GONE)
         if self._holding:
             with suppress(UnavailableError), reaching_redis():
-                self._bus.eval(_RELEASE, 1, keys.capturer(self._camera), self._me)
+                self._bus.eval(_RELEASE, 1, self._capturer, self._me)
 
     def report(self, status: Status, reason: str = "", **picture: Any) -> None:
         """Make the camera's state known. `picture` takes `width`, `height` and `fps`."""
@@ -130,12 +131,9 @@ class Feed:
             self._send_or_shed(payload, sent)
             return
         patiently(lambda: self._send_once(payload, sent), self._stop)
-        full = self._held_bytes() >= min(_FILE_WINDOW_BYTES, self._max_bytes)
+        full = sum(held.size for held in self._sent) >= min(_FILE_WINDOW_BYTES, self._max_bytes)
         if full or len(self._sent) >= _FILE_WINDOW_ENTRIES or isinstance(message, End):
             patiently(self._drain, self._stop)
-
-    def _held_bytes(self) -> int:
-        return sum(sent.size for sent in self._sent)
 
     def _send_or_shed(self, payload: bytes, sent: _Sent) -> None:
         if self._holding:
@@ -223,14 +221,7 @@ class Feed:
     def _beat(self) -> None:
         with self._beating:
             reply = self._script(
-                [
-                    keys.capturer(self._camera),
-                    keys.STATES,
-                    keys.FEEDS,
-                    keys.REPORTS,
-                    self._frames,
-                    keys.ZONES,
-                ],
+                [self._capturer, keys.STATES, keys.FEEDS, keys.REPORTS, self._frames, keys.ZONES],
                 [
                     *(self._me, self._camera, int(self._lease * 1000), keys.FRAMES_LIFE, keys.STATE_LIFE),
                     *map(pack, (replace(self._state, heard_at=time.time()), *self._unreported)),

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from portico.bus import keys
 from portico.bus.connection import Bus, reaching_redis
@@ -88,7 +87,7 @@ class Share:
 @dataclass(frozen=True, slots=True)
 class Entry:
     id: bytes
-    kind: Literal["live", "file", "flush"] | str
+    kind: str  # "live" may be shed, "file" may not, and "flush" asks for a checkpoint
     payload: bytes
 
 

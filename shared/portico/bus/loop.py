@@ -26,16 +26,16 @@ class Consumer(Protocol):
 
 def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
     """Beats come from the thread that works, so a worker that hangs loses its lease."""
-    absence, next_beat, joined, first = Absence(), 0.0, False, True
+    absence, next_beat, joined, announced = Absence(), 0.0, False, False
     interval = min(membership.lease / 4, 1)  # also the longest that a signal goes unnoticed
     while not stop.is_set():
         try:
             if time.monotonic() >= next_beat:
                 joined = False
                 consumer.on_beat(membership.beat())
-                if first:
+                if not announced:
                     log.info("%s is ready, with the model %s", membership.role, membership.model)
-                    first = False
+                    announced = True
                 next_beat, joined = time.monotonic() + interval, True
             consumer.step(max(next_beat - time.monotonic(), 0))
         except (UnavailableError, ModelError) as error:

@@ -49,7 +49,6 @@ class Pulse:
 
     clock_offset: float = 0  # Redis's clock less ours
     emptied: bool = False  # Redis has lost its data since the last beat
-    aligners: int = 0
     faces_waiting: int = 0
     faces_bytes: int = 0
 
@@ -83,7 +82,7 @@ class Membership:
             raise ModelError(f"this worker's model is {self.model}, but those at work have {theirs}")
         now, epoch, aligners, recognisers, expired, oldest, waiting, size = reply
         emptied, self._epoch = self._epoch not in (None, epoch), epoch
-        pulse = Pulse(now / 1000 - time.time(), emptied, aligners, waiting, size or 0)
+        pulse = Pulse(now / 1000 - time.time(), emptied, waiting, size or 0)
         count_lost("track_messages", expired, "no recognition worker took them in time")
         BACKLOG_AGE.labels("faces").set(max(pulse.age(oldest), 0) if oldest else 0)
         _WORKERS.labels("alignment").set(aligners)
