@@ -5,6 +5,8 @@ from pathlib import Path
 
 from portico.errors import InputError, LimitError
 
+WESTERN = "cp1252"
+_UNICODE = ("utf_8", "utf_16")
 # Control codes, line separators, the overrides that reorder a line, and undecodable bytes of a file name.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -26,11 +28,17 @@ def read_bytes(file: Path, limit: int) -> bytes:
 
 
 def read_text(file: Path, limit: int) -> str:
-    """Reads what editors and spreadsheets save: UTF-8, UTF-16 or Windows-1252."""
+    """Reads what editors save: UTF-8, UTF-16 or Windows-1252."""
+    return decode(read_bytes(file, limit), WESTERN)[0]
+
+
+def decode(data: bytes, code_page: str) -> tuple[str, bool]:
+    """The text, and whether it was Unicode. If not, it was taken to be in `code_page`."""
     from charset_normalizer import from_bytes
 
-    readings = from_bytes(read_bytes(file, limit), cp_isolation=["utf_8", "utf_16", "cp1252"])
+    readings = from_bytes(data, cp_isolation=[*_UNICODE, code_page])
     if not readings:
-        raise InputError("is not text in an encoding that Portico reads; save it as UTF-8")
-    # Its own ranking, by language, can put garbled Windows-1252 above valid UTF-8.
-    return str(min(readings, key=lambda reading: reading.encoding == "cp1252"))
+        raise InputError(f"is not text in UTF-8, UTF-16 or {code_page}; save it as UTF-8")
+    # Its own ranking, by language, can put a garbled code page above valid UTF-8.
+    reading = max(readings, key=lambda reading: reading.encoding in _UNICODE)
+    return str(reading), reading.encoding in _UNICODE

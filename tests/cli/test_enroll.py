@@ -129,3 +129,23 @@ def test_the_erased_come_back_only_when_asked(with_roster, store):
     assert results(with_roster("id,name\n007,Ada\n")) == {"Ada": "refused"}
     assert results(with_roster("id,name\n7,Ada\n")) == {"Ada": "refused"}
     assert results(with_roster("id,name\n007,Ada\n", "--revive")) == {"Ada": "created"}
+
+
+def test_a_roster_s_code_page_can_be_named(portico):
+    Path("staff.csv").write_text("id;name\n1;Łukasz Żółć\n", "cp1250")
+    assert portico("enroll", "--roster", "staff.csv", "--encoding", "polish").status == 2
+    outcome = portico("enroll", "--roster", "staff.csv", "--encoding", "Windows-1250")
+    assert results(outcome) == {"Łukasz Żółć": "created"}
+
+
+def test_a_name_typed_without_quotes_enrols_nobody_under_its_first_word(portico, store):
+    outcome = portico("enroll", "--name", "Ada", "Lovelace", write(Path("a.png"), 0))
+    assert (outcome.status, store.people.count()) == (1, 0)
+    assert "quotes" in outcome.err
+
+
+def test_somebody_whose_picture_is_a_pdf_is_not_left_out_silently(portico, caplog):
+    write(Path("staff/Ada.png"), 0)
+    Path("staff/Bo.PDF").touch()
+    assert results(portico("enroll", "staff")) == {"Ada": "created"}
+    assert "Bo.PDF is left out" in caplog.text

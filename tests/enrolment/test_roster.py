@@ -72,3 +72,25 @@ def test_a_doubtful_row_names_its_fault_and_spares_the_others(read, line, proble
 def test_a_list_that_cannot_be_trusted_is_refused_whole(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"), [("Łukasz Żółć", "cp1250"), ("Иван Петров", "cp1251"), ("Νίκος Παππάς", "cp1253")]
+)
+def test_another_code_page_is_refused_until_it_is_named(read, tmp_path, name, code_page):
+    with pytest.raises(InputError, match="UTF-8"):
+        read(f"id,name\n1,{name}\n", code_page)
+    assert read_roster(tmp_path / "staff.csv", code_page)[0].name == name
+
+
+def test_a_code_page_that_only_a_reader_can_tell_is_never_assumed_silently(read, tmp_path, caplog):
+    read("id,name\n1,Jan Dvořák\n")
+    assert read_roster(tmp_path / "staff.csv", "cp1250")[0].name == "Jan Dvořák"
+    assert not caplog.text
+    read("id,name\n1,Jan Dvořák\n", "cp1250")
+    assert "Jan Dvoøák" in caplog.text and "--encoding" in caplog.text
+
+
+def test_a_workbook_is_told_from_a_list(tmp_path):
+    with pytest.raises(InputError, match="is a workbook"):
+        read_roster(tmp_path / "staff.XLSX")

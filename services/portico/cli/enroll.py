@@ -1,5 +1,6 @@
 """`portico enroll`."""
 
+import codecs
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -17,7 +18,7 @@ from portico.enrolment.folders import people_in, photos_in
 from portico.enrolment.gallery import LiveGallery
 from portico.enrolment.matching import RosterMatcher, by_external_id, by_name
 from portico.enrolment.passages import passage_photo
-from portico.enrolment.roster import read_roster
+from portico.enrolment.roster import Row, read_roster
 from portico.errors import InputError, SettingsError
 from portico.settings import load_settings
 from portico.store import Store, open_store
@@ -32,12 +33,23 @@ _COLUMNS = {
 }
 
 
+def _code_page(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise typer.BadParameter("give a code page such as cp1250, cp1251 or cp1252") from None
+
+
 def enroll(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="FOLDER_OR_PHOTO...")] = None,
     name: Annotated[str | None, typer.Option(help="All the photos are of this one person.")] = None,
     external_id: Annotated[str | None, typer.Option(help="With --name: their id in your records.")] = None,
     passage: Annotated[str | None, typer.Option(help="With --name: use the face of this passage.")] = None,
     roster: Annotated[Path | None, typer.Option(help="A CSV staff list with ids and names.")] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(parser=_code_page, metavar="CODE_PAGE", help="Of a roster that is not UTF-8."),
+    ] = None,
     consent: Annotated[str | None, typer.Option(help="A note of how consent was given.")] = None,
     revive: Annotated[bool, typer.Option("--revive", help="Allow the ids of erased people.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Give the results, but store nothing.")] = False,
@@ -50,13 +62,16 @@ def enroll(
     if name is not None and roster:
         raise SettingsError("give --name or --roster, not both")
     settings, paths = load_settings(), paths or []
+    if missing := [path for path in paths if not path.exists()]:  # perhaps the rest of an unquoted name
+        raise InputError(f"{missing[0]} does not exist; put quotes around a name or path with spaces")
     details = Details(consent=consent) if consent else Details()
     with open_store(settings) as store:
-        rows: list[int] = []
+        rows: list[Row] = []
         if name is not None:
             applicants = [_one_person(store, name, external_id, paths, passage, details, revive)]
         elif roster:
-            rows, applicants = _from_roster(store, roster, paths, details, revive)
+            rows = read_roster(roster, encoding)
+            applicants = _from_roster(store, rows, paths, details, revive)
         else:
             people = people_in(*paths).items()
             applicants = [by_name(store, who, list(map(Offer.of, photos)), details) for who, photos in people]
@@ -86,22 +101,22 @@ def _one_person(
 
 
 def _from_roster(
-    store: Store, roster: Path, paths: list[Path], details: Details, revive: bool
-) -> tuple[list[int], list[Applicant]]:
-    rows, folders = read_roster(roster), people_in(*paths)
+    store: Store, rows: list[Row], paths: list[Path], details: Details, revive: bool
+) -> list[Applicant]:
+    folders = people_in(*paths)
     matcher = RosterMatcher(store, rows, folders, revive)
     applicants = [matcher.applicant(replace(row, details=details | row.details)) for row in rows]
     used = {offer.source for applicant in applicants for offer in applicant.photos}
     for owner, photos in folders.items():
         if used.isdisjoint(photos):
             output.say(f"Left out: the photos of {owner}, which no accepted row claims")
-    return [row.number for row in rows], applicants
+    return applicants
 
 
-def _record(row: int | None, applicant: Applicant, enrolment: Enrolment, dry_run: bool) -> output.Record:
+def _record(row: Row | None, applicant: Applicant, enrolment: Enrolment, dry_run: bool) -> output.Record:
     person = enrolment.person
     return {
-        **({"row": row} if row else {}),
+        **({"row": row.number} if row else {}),
         "id": applicant.person_id if dry_run or not person else person.id,
         "external_id": person.external_id if person else applicant.details.get("external_id"),
         "name": person.name if person else applicant.name,

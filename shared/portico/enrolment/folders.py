@@ -11,6 +11,8 @@ from portico.store.values import normalised
 
 log = logging.getLogger(__name__)
 
+_UNREAD_PICTURES = (".pdf", ".psd", ".dng", ".cr2", ".cr3", ".nef", ".arw")
+
 
 def people_in(*paths: Path) -> dict[str, list[Path]]:
     """A subfolder is one person, with photos at any depth. A photo outside them is named after its person."""
@@ -30,11 +32,11 @@ def _entries(path: Path) -> list[Path]:
         raise InputError(f"{path} does not exist")
     if not path.is_dir():
         return [path]
-    return sorted(
-        entry
-        for entry in path.iterdir()
-        if is_photo(entry) or (entry.is_dir() and not is_clutter(entry.name))
-    )
+    entries = sorted(entry for entry in path.iterdir() if not is_clutter(entry.name))
+    for entry in entries:
+        if entry.suffix.lower() in _UNREAD_PICTURES:
+            log.warning("%s is left out; if it is somebody's photo, save it as JPEG", entry)
+    return [entry for entry in entries if is_photo(entry) or entry.is_dir()]
 
 
 def photos_in(paths: Iterable[Path]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +15,9 @@ from pathlib import Path
 from portico.errors import InputError
 from portico.store.people import Details
 from portico.store.values import normalised
-from portico.text import read_text
+from portico.text import WESTERN, decode, read_bytes
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 20_000_000  # 100,000 people take half of this
 _MOST_TITLE_ROWS = 30
@@ -30,6 +33,9 @@ _HEADINGS = {
     "end date": ("enddate|activeuntil|lastday",),
 }
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y")
+# What Polish letters and whole Cyrillic, Greek or Hebrew words become in Windows-1252.
+_GARBLED = re.compile("[£¥³¹¯¿¼¾×÷]|[À-ÿ]{4}")
+_SAY_ENCODING = 'save it as "CSV UTF-8", or give --encoding, such as cp1250 for Central Europe'
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
@@ -43,15 +49,33 @@ class Row:
     problem: str | None = None
 
 
-def read_roster(file: Path) -> list[Row]:
+def read_roster(file: Path, encoding: str | None = None) -> list[Row]:
+    """`encoding` is the code page of a file that is not Unicode."""
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f'{file} is a workbook; save it as "CSV UTF-8"')
     try:
-        columns, lines = _table(read_text(file, MAX_BYTES))
+        text, is_unicode = decode(read_bytes(file, MAX_BYTES), encoding or WESTERN)
+        columns, lines = _table(text)
         cells = ((number, _named(line, columns)) for number, line in lines)
         rows = [_row(number, named) for number, named in cells if any(named.values())]
     except (InputError, csv.Error) as error:
         cause = error if isinstance(error, InputError) else f"is not valid CSV: {error}"
         raise InputError(f"{file} {cause}") from error
+    if not (is_unicode or encoding):
+        _check_western(file, rows)
     return _without_repeats(rows)
+
+
+def _check_western(file: Path, rows: list[Row]) -> None:
+    """A file does not say which code page it is in: the same bytes are Dvořák or Dvoøák."""
+    accented = [row for row in rows if not row.name.isascii()]
+    if row := next((row for row in accented if _GARBLED.search(row.name)), None):
+        raise InputError(f"{file} has {row.name} in row {row.number}, if it is Windows-1252; {_SAY_ENCODING}")
+    if accented:
+        names = ", ".join(row.name for row in accented[:5])
+        log.warning(
+            "%s was read as Windows-1252, giving %s. If that is wrong, %s", file, names, _SAY_ENCODING
+        )
 
 
 def _table(text: str) -> tuple[dict[str, int], Iterator[tuple[int, list[str]]]]:
