@@ -41,9 +41,10 @@ def test_every_way_of_saving_gives_the_same_picture(make):
     assert difference(decode_photo(make()), CLEAN) < 3
 
 
-def test_sixteen_bits_are_scaled_and_not_clipped():
+@pytest.mark.parametrize("gain", [257, 16, 4], ids=["16 bits", "12 of them", "10 of them"])
+def test_sixteen_bits_are_scaled_and_not_clipped(gain):
     grey = np.array(CLEAN.convert("L"))
-    assert np.abs(decode_photo(saved(grey.astype(np.uint16) * 257)).astype(int) - grey).max() <= 1
+    assert np.abs(decode_photo(saved(grey.astype(np.uint16) * gain)).astype(int) - grey).max() <= 1
 
 
 def test_what_alpha_hides_stays_hidden():

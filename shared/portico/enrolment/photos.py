@@ -53,7 +53,8 @@ def _pixels(image: Image.Image, shrink: bool) -> Picture:
     if shrink and (excess := max(image.size) / _ENOUGH) >= 2:  # JPEG decodes straight to a half or less
         image.draft(None, (math.ceil(image.width / excess), math.ceil(image.height / excess)))
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow would clip instead of scaling
-        image = image.point(lambda level: level / 257).convert("L")
+        bits = max(int(np.asarray(image).max()).bit_length(), 8)  # infrared cameras fill only 10 or 12
+        image = image.point(lambda level: level * (255 / (2**bits - 1))).convert("L")
     if image.has_transparency_data:
         image = image if image.mode == "RGBA" else image.convert("RGBA")
     elif image.mode not in ("L", "RGB"):
