@@ -25,6 +25,7 @@ def _samples(engine: Engine, cache: Path) -> Samples:
     file = cache / "samples" / f"{version('portico')}-{engine.describer.model_hash}"
     with suppress(OSError, InputError):
         return unpack(file.read_bytes(), Samples)
+    log.info("first use of this %s model: learning how strangers score takes a few seconds", engine.name)
     samples = describe_samples(engine)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
