@@ -57,7 +57,7 @@ services:
 
   capture:
     <<: *portico
-    command: [portico, capture]
+    command: [portico, capture, --may-idle] # the demo has no camera
 
   alignment:
     <<: *portico

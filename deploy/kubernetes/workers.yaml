@@ -9,7 +9,7 @@ spec:
     spec:
       containers:
         - name: portico
-          command: [portico, capture]
+          command: [portico, capture, --may-idle]
           ports: [{ name: metrics, containerPort: 9464 }]
 ---
 apiVersion: apps/v1

@@ -57,3 +57,11 @@ def test_sigterm_ends_each_stream_even_while_a_camera_is_still_starting(bus, mjp
         log = process.stderr.read()
     assert isinstance(sent(bus)[-1], End)
     assert "door is up" in log and "hunter2" not in log and "Traceback" not in log
+
+
+def test_with_no_camera_capture_idles_only_if_it_may():
+    with capture() as refused, capture("--may-idle") as idle:
+        assert "no camera is set" in idle.stderr.readline()
+        assert (refused.wait(), idle.poll()) == (2, None)
+        idle.send_signal(signal.SIGTERM)
+        assert idle.wait(timeout=30) == 0

@@ -1,3 +1,4 @@
+import logging
 from typing import Annotated
 
 import typer
@@ -39,9 +40,17 @@ def capture(
     every_frame: EveryFrame = False,
     detail: Detail = False,
     metrics: Metrics = None,
+    may_idle: Annotated[
+        bool, typer.Option("--may-idle", help="With no camera set, wait to be stopped instead of failing.")
+    ] = False,
 ) -> None:
     """Run a capture worker. It exits when its files end, unless it has cameras too."""
     settings, stop = start_worker(metrics)
+    if may_idle and not (sources or any(camera.source for camera in settings.cameras.values())):
+        logging.getLogger(__name__).warning("no camera is set: add one to portico.toml, then restart this")
+        while not stop.wait(0.5):
+            pass  # a wait with no time-out would sleep through a signal that another thread received
+        return
     from portico.capture import worker
     from portico.capture.clips import check_readable
 
