@@ -1,6 +1,8 @@
 """Serving Prometheus metrics, and those that several stages share. No label holds a person."""
 
 import logging
+import math
+import time
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram, disable_created_metrics, start_http_server
 from prometheus_client.registry import Collector
@@ -13,7 +15,7 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 # With edges at the 250 ms that naming aims for, and the 2 s that lag stays under.
 LATENCY_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60)
 
-FRAMES_DROPPED = Counter(
+_FRAMES_DROPPED = Counter(
     "portico_frames_dropped_total", "Frames shed or lost on their way to alignment.", ["camera", "reason"]
 )
 STAGE_SECONDS = Histogram(
@@ -26,6 +28,27 @@ BACKLOG_AGE = Gauge("portico_backlog_age_seconds", "Age of the oldest waiting en
 _LOST = Counter("portico_lost_total", "Work in flight that a failure destroyed.", ["what"])
 for _what in ("frames", "tracks", "track_messages"):
     _LOST.labels(_what)
+
+
+class Shedding:
+    """Counts one camera's frames that are shed for one reason, and logs that at most once a minute."""
+
+    def __init__(self, camera: str, reason: str, cause: str) -> None:
+        self._camera, self._cause = camera, cause
+        self._counter = _FRAMES_DROPPED.labels(camera, reason)
+        self._total, self._logged_at = 0, -math.inf
+
+    def count(self, frames: int = 1) -> None:
+        self._counter.inc(frames)
+        self._total += frames
+        if frames and time.monotonic() - self._logged_at >= 60:
+            self._logged_at = time.monotonic()
+            log.warning(
+                "%s sheds frames (%d so far), so walks may be missed: %s",
+                self._camera,
+                self._total,
+                self._cause,
+            )
 
 
 def count_lost(what: str, count: int, cause: str) -> None:

@@ -4,8 +4,9 @@ import _thread
 import logging
 import signal
 import time
-from collections.abc import Callable
-from threading import Event
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
 from typing import TypeVar
 
 from portico.errors import PorticoError, UnavailableError
@@ -57,3 +58,29 @@ def patiently(action: Callable[[], T], stop: Event) -> T:
         else:
             absence.end()
             return result
+
+
+@contextmanager
+def repeating(chore: Callable[[], None], seconds: float, *, quiet: bool = False) -> Iterator[None]:
+    """Do a chore now and then in the background. `quiet` is for callers that say themselves what is away."""
+    stop, absence = Event(), Absence()
+
+    def repeat() -> None:
+        while not stop.is_set():
+            try:
+                chore()
+                absence.end()
+            except PorticoError as error:
+                if not quiet:
+                    absence.note(error)
+            except Exception:  # the boundary: retention must not end with its thread
+                log.exception("a chore failed")
+            stop.wait(seconds)
+
+    thread = Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(1)

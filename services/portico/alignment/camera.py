@@ -17,7 +17,7 @@ from portico.bus.frames import Entry, Ownership, read_frames
 from portico.bus.membership import Membership, Pulse
 from portico.bus.messages import End, Frame, FromCapture, TrackClosed, TrackMessage
 from portico.errors import InputError, UnavailableError
-from portico.metrics import FRAMES_DROPPED, LATENCY_BUCKETS, STAGE_SECONDS, count_lost
+from portico.metrics import LATENCY_BUCKETS, STAGE_SECONDS, Shedding, count_lost
 from portico.packing import pack, unpack
 from portico.vision.engine import Engine
 
@@ -80,7 +80,7 @@ class OwnedCamera:
         self._ending: End | None = None
         self._restore(self._ownership.state)
         _TRACKS.labels(name)  # series start at 0, or Prometheus would miss their first rise
-        FRAMES_DROPPED.labels(name, "late")
+        self._late = Shedding(name, "late", "alignment or recognition cannot keep up")
         self._take_stock()
 
     def receive(self, entries: list[Entry]) -> None:
@@ -163,7 +163,7 @@ class OwnedCamera:
         if entry.kind == "live" and isinstance(message, Frame):
             self.lag = pulse.age(entry.id)
             if self.lag > self._allowed_lag():
-                FRAMES_DROPPED.labels(self.name, "late").inc()
+                self._late.count()
                 return False
             _LAG.labels(self.name).observe(self.lag)
         self._process(message, urgent=entry.kind == "live")

@@ -19,7 +19,7 @@ from portico.capture.recordings import open_recording
 from portico.capture.sources import Source
 from portico.capture.stage import CaptureStage, watch_of
 from portico.errors import PorticoError
-from portico.metrics import FRAMES_DROPPED, STAGE_SECONDS
+from portico.metrics import STAGE_SECONDS, Shedding
 from portico.settings import Settings
 
 _FIRST_RETRY, _LAST_RETRY = 0.5, 10  # seconds; the wait doubles from one to the other
@@ -73,7 +73,7 @@ class _Reader:
     def __init__(self, source: Source, watch: Watch, feed: Feed, paced: bool, stop: Event) -> None:
         self.source, self.watch, self.feed, self.paced, self.stop = source, watch, feed, paced, stop
         self._read, self._skipped = _FRAMES.labels(source.name), _SKIPPED.labels(source.name)
-        self._shed = FRAMES_DROPPED.labels(source.name, "overload")
+        self._shed = Shedding(source.name, "overload", "capture cannot keep up")
         self._outage: str | None = None  # as last logged
 
     def play_recording(self, start: float | None) -> None:
@@ -151,7 +151,7 @@ class _Reader:
 
     def _count_shed(self, frames: int) -> None:
         self._read.inc(frames)
-        self._shed.inc(frames)
+        self._shed.count(frames)
 
     def _report_up(self, size: tuple[int, int], earlier: RawFrame | None, raw: RawFrame) -> None:
         rate = earlier and round((raw.index - earlier.index) / max(raw.at - earlier.at, 1e-3), 1)

@@ -4,13 +4,13 @@ import asyncio
 import logging
 import os
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from threading import Event, Thread
+from threading import Thread
 
 import uvicorn
 
-from portico.errors import PorticoError, UnavailableError
+from portico.errors import UnavailableError
 from portico.gateway.access import STRONG_LENGTH
 from portico.gateway.app import create_app
 from portico.gateway.context import Gateway
@@ -18,7 +18,7 @@ from portico.gateway.integrations import delivering
 from portico.gateway.middleware import finishing
 from portico.settings import Settings
 from portico.store import open_store
-from portico.worker import Absence
+from portico.worker import repeating
 
 GRACE = 2  # seconds that replies get to finish; a client that has stopped reading is then cut off
 EXPIRE_EVERY, REFRESH_EVERY = 60, 1  # seconds
@@ -37,8 +37,8 @@ def serving(settings: Settings) -> Iterator[Gateway]:
             log.warning("the admin token could be guessed: give it %d characters or more", STRONG_LENGTH)
         with (
             closing(gateway.bus),
-            _repeating(store.expire, EXPIRE_EVERY),  # workers do it too, but the gateway may be all that runs
-            _repeating(gateway.faces.refresh, REFRESH_EVERY),
+            repeating(store.expire, EXPIRE_EVERY),  # workers do it too, but the gateway may be all that runs
+            repeating(gateway.faces.refresh, REFRESH_EVERY),
             delivering(settings, store),
             _answering(gateway, listener),
         ):
@@ -90,25 +90,3 @@ def _answering(gateway: Gateway, listener: socket.socket) -> Iterator[None]:
         gateway.streams.close()
         server.should_exit = True
         thread.join(GRACE + 2)
-
-
-@contextmanager
-def _repeating(chore: Callable[[], None], seconds: float) -> Iterator[None]:
-    stop, absence = Event(), Absence()
-
-    def repeat() -> None:
-        while not stop.is_set():
-            try:
-                chore()
-                absence.end()
-            except PorticoError as error:
-                absence.note(error)
-            stop.wait(seconds)
-
-    thread = Thread(target=repeat, name=chore.__name__, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join(1)

@@ -1,7 +1,6 @@
 """The recognition worker: it takes any track's next message, and stores what is decided."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event
 
@@ -20,7 +19,7 @@ from portico.enrolment.gallery import LiveGallery
 from portico.errors import SettingsError, UnavailableError
 from portico.metrics import STAGE_SECONDS, count_lost
 from portico.packing import pack, unpack
-from portico.recognition.chores import Courier, repeat
+from portico.recognition.chores import Courier
 from portico.recognition.orphans import CHECK_SECONDS, Orphans
 from portico.recognition.recorder import record_name, record_passage, start_counting
 from portico.recognition.stage import Findings, RecognitionStage
@@ -28,7 +27,7 @@ from portico.relay import relay
 from portico.settings import Settings
 from portico.store import open_store
 from portico.vision.engine import Engine
-from portico.worker import patiently
+from portico.worker import patiently, repeating
 
 _OVERLOADED = 0.5  # seconds that a message waited; alignment then holds back
 _TURN_SECONDS = 0.02  # between looks at a message that waits for its predecessor
@@ -162,18 +161,14 @@ class RecognitionWorker:
 
 
 def recognize(settings: Settings, engine: Engine, stop: Event) -> None:
-    done = Event()
-    with connect(settings) as bus, open_store(settings) as store, ThreadPoolExecutor(2) as threads:
-        courier = Courier(store, bus)
-        try:
-            patiently(store.check, stop)
-            threads.submit(repeat, courier.make_round, 1, done)
-            threads.submit(repeat, courier.expire, _RETENTION_SECONDS, done)
-            gallery = LiveGallery(store, engine, settings)
-            membership = Membership(bus, "recognition", engine, settings.workers.lease_seconds)
+    # An error gets this far only if it was told to stop while it waited, and it has said for what.
+    with connect(settings) as bus, open_store(settings) as store, suppress(UnavailableError):
+        patiently(store.check, stop)
+        courier, gallery = Courier(store, bus), LiveGallery(store, engine, settings)
+        membership = Membership(bus, "recognition", engine, settings.workers.lease_seconds)
+        with (
+            repeating(courier.make_round, 1, quiet=True),
+            repeating(courier.expire, _RETENTION_SECONDS, quiet=True),
+        ):
             consume(patiently(lambda: RecognitionWorker(bus, gallery, membership), stop), membership, stop)
-            courier.make_round()
-        except UnavailableError:
-            pass  # it was told to stop while it waited, and has said for what
-        finally:
-            done.set()
+        courier.make_round()

@@ -16,7 +16,7 @@ from portico.bus.cameras import CAPTURE_GONE, CameraState, Status, Zone
 from portico.bus.connection import Bus, reaching_redis
 from portico.bus.messages import End, Frame, FromCapture, Watch
 from portico.errors import PorticoError, UnavailableError
-from portico.metrics import FRAMES_DROPPED, count_lost
+from portico.metrics import Shedding, count_lost
 from portico.packing import pack, unpack
 from portico.settings.workers import Workers
 from portico.worker import RETRY_SECONDS, Absence, patiently
@@ -84,8 +84,8 @@ class Feed:
         self._absence, self._beating, self._closed = Absence(), Lock(), Event()
         self._script = bus.register_script(_BEAT)
         self._heart = Thread(target=self._keep_beating, daemon=True)
-        for reason in ("backlog", "redis"):
-            FRAMES_DROPPED.labels(camera, reason)
+        self._unread = Shedding(camera, "backlog", "no alignment worker takes them")
+        self._unsent = Shedding(camera, "redis", "they cannot be sent to Redis")
 
     @property
     def zone(self) -> Zone:
@@ -145,7 +145,7 @@ class Feed:
             else:
                 self._absence.end()
                 return
-        FRAMES_DROPPED.labels(self._camera, "redis").inc(sent.is_frame)
+        self._unsent.count(sent.is_frame)
 
     @reaching_redis()
     def _send_once(self, payload: bytes, sent: _Sent) -> None:
@@ -172,8 +172,7 @@ class Feed:
             self._sent.append(sent)
             gone = [self._sent.popleft() for _ in range(len(self._sent) - length)]
         if trimmed and trimmed[0]:
-            shed = sum(entry.is_frame for entry in gone[-trimmed[0] :])
-            FRAMES_DROPPED.labels(self._camera, "backlog").inc(shed)
+            self._unread.count(sum(entry.is_frame for entry in gone[-trimmed[0] :]))
 
     def _entries_to_keep(self, new: _Sent) -> int | None:
         """How many of the newest entries are within the bounds of age and bytes; None if all are."""

@@ -52,10 +52,10 @@ class _Printer:
         """Another run may share the database, or the Redis."""
         if event["type"] not in ("identified", "passage"):
             return True
+        if event["camera"] not in self._cameras:
+            return False
         try:
-            return event["camera"] in self._cameras and (
-                self._interrupted or came_through(self._bus, event["id"])
-            )
+            return self._interrupted or came_through(self._bus, event["id"])
         except UnavailableError:
             self._interrupted = True
             return True
