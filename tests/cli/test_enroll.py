@@ -149,3 +149,11 @@ def test_somebody_whose_picture_is_a_pdf_is_not_left_out_silently(portico, caplo
     Path("staff/Bo.PDF").touch()
     assert results(portico("enroll", "staff")) == {"Ada": "created"}
     assert "Bo.PDF is left out" in caplog.text
+
+
+def test_a_subfolder_of_several_people_gets_a_warning(portico, neural):
+    for file, person, shot in [("Ada/1", 0, 0), ("Ada/2", 0, 4), ("Sales/Bo", 7, 0), ("Sales/Cy", 20, 0)]:
+        write(Path(f"staff/{file}.png"), person, shot)
+    outcome = portico("enroll", "staff", "--engine", "neural")
+    assert [record["strays"] for record in outcome.records] == [[], ["staff/Sales/Cy.png"]]
+    assert "Cy.png is unlike the first photo of Sales" in outcome.err

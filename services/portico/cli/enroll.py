@@ -123,6 +123,7 @@ def _record(row: Row | None, applicant: Applicant, enrolment: Enrolment, dry_run
         "result": enrolment.outcome,
         "reason": enrolment.reason,
         "photo_count": person.photo_count if person else None,
+        "strays": list(enrolment.strays),
         "photos": [
             {key: value for key, value in asdict(photo).items() if key != "photo_id"}
             for photo in enrolment.photos
@@ -149,6 +150,8 @@ def _who(record: output.Record) -> str:
 def _warnings(record: output.Record) -> Iterator[str]:
     if record["photo_count"] == 0:
         yield f"Warning: {_who(record)} has no photo, and will not be recognised"
+    for file in record["strays"]:
+        yield f"Warning: {file} is unlike the first photo of {record['name']}; are they of one person?"
     for photo in record["photos"]:
         if other := photo["resembles"]:
             yield f"Warning: {photo['file']} looks like somebody else: {other['person']}"

@@ -50,3 +50,4 @@ class Enrolment:
     person: Person | None
     photos: Sequence[PhotoResult] = ()
     reason: str | None = None  # for a refusal
+    strays: Sequence[str] = ()  # photos so unlike the first that they may show somebody else

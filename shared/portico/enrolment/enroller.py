@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from portico.engines.strangers import empty_gallery
 from portico.engines.threads import map_on_cores
 from portico.enrolment.applicants import Applicant, Enrolment, Offer, PhotoResult
 from portico.enrolment.gallery import LiveGallery
@@ -15,19 +17,22 @@ from portico.store.history import Candidate
 from portico.store.people import Person
 from portico.store.photos import NewPhoto, digest_of
 from portico.text import read_bytes
+from portico.vision.describer import Arrays
 from portico.vision.engine import Engine
 from portico.vision.face import LANDMARKS
 from portico.vision.naming.evidence import Evidence, gather_evidence
+from portico.vision.naming.gallery import Enrolled, Gallery
 
 NO_USABLE_PHOTO = "there is no usable photo"
 _BATCH = 50  # people and photos to a transaction, which keeps other writers waiting under 0.2 s
+_UNLIKE = 1.5  # of 70 pairs of news photos, one person's scored over 2.7 and two people's under 1.3
 
 
 @dataclass(frozen=True, slots=True)
 class _Described:
     label: str
     photo: NewPhoto
-    template: bytes
+    template: Arrays
     evidence: Evidence
 
 
@@ -83,7 +88,7 @@ class Enroller:
             return PhotoResult(offer.label, "refused", str(error))
         face = face_of(portrait, landmarks, engine.finder)
         photo = NewPhoto(portrait, as_jpeg(face.image), landmarks, digest)
-        template = pack(engine.describer.template(face))
+        template = engine.describer.template(face)
         return _Described(offer.label, photo, template, gather_evidence(engine.describer, [face]))
 
     def _finish(self, batch: list[tuple[Applicant, _Photos]]) -> Iterator[Enrolment]:
@@ -100,7 +105,7 @@ class Enroller:
                     else result
                     for result, photo in zip(enrolment.photos, photos, strict=True)
                 ]
-                enrolment = replace(enrolment, photos=checked)
+                enrolment = replace(enrolment, photos=checked, strays=self._strays(photos))
             yield enrolment
 
     def _save(self, applicant: Applicant, photos: _Photos) -> Enrolment:
@@ -132,7 +137,7 @@ class Enroller:
         return people.create(name or "", by=self._by, revive=applicant.revive, **details)
 
     def _save_photo(self, person: Person, photo: _Described) -> PhotoResult:
-        templates = {self._live.model_hash: photo.template}
+        templates = {self._live.model_hash: pack(photo.template)}
         if added := self._store.photos.add(person.id, photo.photo, by=self._by, templates=templates):
             return PhotoResult(photo.label, "added", photo_id=added.id)
         return PhotoResult(photo.label, "duplicate")
@@ -144,3 +149,16 @@ class Enroller:
             return None
         name = self._store.people.names([other.person_id]).get(other.person_id)
         return Candidate(other.person_id, name, other.score) if name else None
+
+    def _strays(self, photos: _Photos) -> list[str]:
+        described = [photo for photo in photos if isinstance(photo, _Described)]
+        if len(described) < 2 or self._live.engine.name == "sift":  # to sift, a change of pose is as unlike
+            return []
+        first, *others = described
+        self._first_alone.put({"first": Enrolled([first.template], None)})
+        scores = {photo.label: self._first_alone.decide([photo.evidence]).score for photo in others}
+        return [label for label, score in scores.items() if score is not None and score < _UNLIKE]
+
+    @cached_property
+    def _first_alone(self) -> Gallery:
+        return empty_gallery(self._live.engine, self._live.settings)

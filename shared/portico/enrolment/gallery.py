@@ -37,7 +37,7 @@ class LiveGallery:
         self.store = store
         self.engine = engine
         self.model_hash = engine.describer.model_hash
-        self._settings = settings
+        self.settings = settings
         self._revision: int | None = None
         self._calibration: bytes | None = None
         self._end_dates: dict[str, datetime] = {}
@@ -46,7 +46,7 @@ class LiveGallery:
     @cached_property
     def gallery(self) -> Gallery:
         """Made late, so that an enrolment's threads are already at work while the samples are described."""
-        return empty_gallery(self.engine, self._settings)
+        return empty_gallery(self.engine, self.settings)
 
     def refresh(self) -> Gallery:
         """One cheap query if nothing changed. After an error it is safe to call again."""
