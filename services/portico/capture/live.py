@@ -135,6 +135,8 @@ def _reason(error: av.FFmpegError) -> str:
             return "it refused the user name or password"
         case av.HTTPNotFoundError():
             return "it has no stream at that path"
+        case av.HTTPBadRequestError():  # as mediamtx answers for a path that it does not know
+            return "it refused the request; check the URL's path"
         case av.InvalidDataError():
             return "it sends damaged data, or no video"
         case _ if error.errno == errno.EIO:  # FFmpeg's word for both
