@@ -16,7 +16,8 @@ class Cascade:
 
     def detect(self, picture: Picture) -> list[Location]:
         """Finds faces from 20 pixels up. Their landmarks are those of an average face in the box."""
-        boxes = self._cascade.detectMultiScale(picture, scaleFactor=1.2, minNeighbors=2)
+        # One neighbour is enough, since the landmark network checks each proposal.
+        boxes = self._cascade.detectMultiScale(picture, scaleFactor=1.2, minNeighbors=1)
         return [
             Location(Similarity(size / 92, complex(x - 0.109 * size, y - 0.175 * size))(LANDMARKS))
             for x, y, size, _ in sorted(boxes, key=lambda box: -box[2])
