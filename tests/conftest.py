@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+# As in the commands, and before NumPy loads: thread pools only slow small arrays down.
+for threads in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+    os.environ.setdefault(threads, "1")
+
 # Each file of tests/fixtures holds the fixtures for one server or kind of input.
 pytest_plugins = [
     f"tests.fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/[!_]*.py"))

@@ -9,7 +9,7 @@ from portico.vision.tracking.rules import Rules
 from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.tracker import Tracker
 
-RATE = 7.5  # frames a second, as capture sends them
+RATE = 7.5  # frames a second: every second one of a camera at 15
 
 
 def scene(*people, pillar=None, behind=None):

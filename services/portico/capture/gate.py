@@ -91,7 +91,7 @@ class Gate:
                 boxes.append(Box(x, y, width, height))
         boxes.sort(key=lambda box: -box.area)
         if len(boxes) > _MOST_BOXES:
-            boxes[_MOST_BOXES - 1 :] = [_around(boxes[_MOST_BOXES - 1 :])]
+            boxes[_MOST_BOXES - 1 :] = [Box.around(boxes[_MOST_BOXES - 1 :])]
         return boxes
 
 
@@ -115,9 +115,3 @@ def _zone_mask(shape: tuple[int, ...], zone: tuple[tuple[float, float], ...]) ->
     mask = np.zeros(shape, np.uint8)
     cv2.fillPoly(mask, [(np.array(zone) * shape[::-1]).astype(np.int32)], 1)
     return mask.view(np.bool_)
-
-
-def _around(boxes: list[Box]) -> Box:
-    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
-    right, bottom = max(box.x + box.width for box in boxes), max(box.y + box.height for box in boxes)
-    return Box(left, top, right - left, bottom - top)

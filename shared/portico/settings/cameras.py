@@ -34,7 +34,7 @@ class Camera(Section):
     rotation: Literal[0, 90, 180, 270] = Field(
         default=0, description="Degrees clockwise that turn the picture upright."
     )
-    analysis_rate: float = Field(default=7.5, ge=1, le=120, description="Frames a second to look at.")
+    analysis_rate: float = Field(default=6.5, ge=1, le=120, description="Frames a second to look at.")
     longest_side: int = Field(
         default=960, ge=160, description="Longer pictures are shrunk by a whole factor to fit."
     )

@@ -13,13 +13,12 @@ from portico.vision.describer import Arrays, Strangers
 from portico.vision.embedding.embedder import Embedder
 from portico.vision.embedding.filling import filled, flipped, mirrored
 from portico.vision.embedding.index import VIEWS, EmbeddingIndex
-from portico.vision.face import Face
+from portico.vision.face import EYE_DISTANCE, Face
 from portico.vision.geometry import Floats
 from portico.vision.mosaic import mosaic, weight
 from portico.vision.parts import PARTS, cut_to, part_of
 
 _REVISION = b"7"  # raise it when a change of code changes templates or scores
-_POOR_QUALITY = 0.5  # below it, better faces are likely to follow, and one embedding will do
 
 
 class NeuralDescriber:
@@ -39,11 +38,14 @@ class NeuralDescriber:
         return [{"vectors": np.mean([template["vectors"] for template in templates], axis=0)}]
 
     def describe(self, faces: Sequence[Face]) -> Arrays:
-        """Two embeddings: of the faces' mosaic, and of its mirror image."""
+        """Two embeddings: of the faces' mosaic, and of its mirror image.
+
+        A whole face that had to be enlarged gets only the first, since a nearer one is likely to follow.
+        """
         face = mosaic(faces)
         part = part_of(face.visible)
         looks = [face]
-        if face.quality >= _POOR_QUALITY:
+        if part != "whole" or face.eye_distance >= EYE_DISTANCE:
             looks.append(mirrored(face) if part == "side" else flipped(face))
         weights = np.zeros(len(PARTS), np.float32)
         weights[PARTS.index(part)] = weight(face)
