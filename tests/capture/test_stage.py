@@ -43,8 +43,8 @@ def noisy(pictures, sigma):
     return [np.clip(p + rng.normal(0, sigma, p.shape), 0, 255).astype(np.uint8) for p in pictures]
 
 
-@pytest.mark.parametrize(("rate", "stride"), [(30, 4), (29.97, 4), (25, 3), (15, 2), (60, 8), (5, 1)])
-def test_about_seven_frames_a_second_are_analysed(rate, stride):
+@pytest.mark.parametrize(("rate", "stride"), [(30, 5), (29.97, 5), (25, 4), (15, 2), (60, 9), (5, 1)])
+def test_six_or_seven_frames_a_second_are_analysed(rate, stride):
     assert [frame.index for frame in frames(capture(walk(24), rate))] == list(range(0, 24, stride))
 
 
