@@ -89,7 +89,7 @@ def _table(text: str) -> tuple[dict[str, int], Iterator[tuple[int, list[str]]]]:
             for _, header in islice(lines, _MOST_TITLE_ROWS):
                 columns = _columns(header)
                 if "id" in columns and ("name" in columns or {"first name", "last name"} <= columns.keys()):
-                    return columns, _checked(lines, header, columns)
+                    return columns, _checked(lines, header)
     raise InputError("needs a header row with the columns id and name (or first name and last name)")
 
 
@@ -107,9 +107,7 @@ def _columns(header: list[str]) -> dict[str, int]:
     return columns
 
 
-def _checked(
-    lines: Iterator[tuple[int, list[str]]], header: list[str], columns: dict[str, int]
-) -> Iterator[tuple[int, list[str]]]:
+def _checked(lines: Iterator[tuple[int, list[str]]], header: list[str]) -> Iterator[tuple[int, list[str]]]:
     for number, line in lines:
         if "".join(line[len(header) :]).strip():
             raise InputError(
@@ -126,9 +124,7 @@ def _named(line: list[str], columns: dict[str, int]) -> dict[str, str]:
 def _row(number: int, cells: dict[str, str]) -> Row:
     # ="00417" and '00417 are how people keep leading zeros in a spreadsheet.
     external_id = re.sub(r"""^="(.*)"$|^'(\d+)$""", r"\1\2", cells["id"])
-    name = normalised(f"{cells.get('first name', '')} {cells.get('name') or cells.get('last name', '')}")
-    if cells.get("name") and "last name" in cells:
-        name = cells["name"]
+    name = _full_name(cells)
     row = Row(number, external_id, name, cells.get("photo", ""))
     try:
         if not external_id or not name:
@@ -138,6 +134,18 @@ def _row(number: int, cells: dict[str, str]) -> Row:
         return replace(row, details=_details(cells))
     except InputError as error:
         return replace(row, problem=str(error))
+
+
+def _full_name(cells: dict[str, str]) -> str:
+    """Beside just one of the first and last name, a plain name is the other, unless it holds both."""
+    first, name, last = (cells.get(column, "") for column in ("first name", "name", "last name"))
+    if name and {"first name", "last name"} <= cells.keys():
+        return name
+    words = set(re.findall(r"\w+", name.casefold()))
+    first, last = (
+        "" if set(re.findall(r"\w+", part.casefold())) <= words else part for part in (first, last)
+    )
+    return normalised(f"{first} {name} {last}")
 
 
 def _details(cells: dict[str, str]) -> Details:
