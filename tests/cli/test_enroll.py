@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from portico import samples
-from tests.support.photos import saved, scene, write
+from tests.support.photos import masked, saved, scene, write
 
 pytestmark = pytest.mark.usefixtures("sift")
 
@@ -157,3 +157,20 @@ def test_a_subfolder_of_several_people_gets_a_warning(portico, neural):
     outcome = portico("enroll", "staff", "--engine", "neural")
     assert [record["strays"] for record in outcome.records] == [[], ["staff/Sales/Cy.png"]]
     assert "Cy.png is unlike the first photo of Sales" in outcome.err
+
+
+def test_a_later_photo_of_a_namesake_gets_a_warning(portico, neural):
+    def strays(file, person, shot=0):
+        outcome = portico("enroll", "--name", "Bo", write(Path(file), person, shot), "--engine", "neural")
+        return outcome.records[0]["strays"]
+
+    assert strays("first.png", 7) == strays("again.png", 7, 4) == []
+    assert strays("namesake.png", 20) == ["namesake.png"]
+
+
+def test_a_masked_face_is_enrolled_with_a_warning(portico):
+    masked(7).save("masked.png")
+    outcome = portico("enroll", "--name", "Bo", write(Path("plain.png"), 7), "masked.png")
+    photos = [(photo["outcome"], photo["partly_hidden"]) for photo in outcome.records[0]["photos"]]
+    assert (outcome.status, photos) == (0, [("added", False), ("added", True)])
+    assert "masked.png shows a partly hidden face" in outcome.err

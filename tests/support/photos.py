@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from portico import samples
 
@@ -15,6 +15,13 @@ def scene(*faces, size=(640, 480)):
         tall = round(height * size[1])
         face = Image.fromarray(samples.photos()[person, 0]).resize((tall * 92 // 112, tall), Image.BILINEAR)
         picture.paste(face, (round(x * size[0] - face.width / 2), round(y * size[1] - tall / 2)))
+    return picture
+
+
+def masked(person):
+    picture = scene((person, 0.5, 0.5, 0.5))
+    outline = [(245, 255), (320, 245), (395, 255), (380, 330), (320, 360), (260, 330)]
+    ImageDraw.Draw(picture).polygon(outline, (190, 210, 225))
     return picture
 
 

@@ -155,6 +155,8 @@ def _warnings(record: output.Record) -> Iterator[str]:
     for photo in record["photos"]:
         if other := photo["resembles"]:
             yield f"Warning: {photo['file']} looks like somebody else: {other['person']}"
+        if photo["partly_hidden"]:
+            yield f"Warning: {photo['file']} shows a partly hidden face; use a photo of the whole face"
 
 
 def _refusals(record: output.Record) -> list[str]:

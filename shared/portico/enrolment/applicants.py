@@ -42,6 +42,7 @@ class PhotoResult:
     reason: str | None = None  # reads on from the file's name
     photo_id: str | None = None
     resembles: Candidate | None = None  # somebody else, whose name this face would be given
+    partly_hidden: bool = False  # as by a mask, which makes it a little like every masked stranger
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,4 +51,4 @@ class Enrolment:
     person: Person | None
     photos: Sequence[PhotoResult] = ()
     reason: str | None = None  # for a refusal
-    strays: Sequence[str] = ()  # photos so unlike the first that they may show somebody else
+    strays: Sequence[str] = ()  # photos so unlike the person's first that they may show somebody else

@@ -1,4 +1,4 @@
-"""Enrolling: describe each photo, store people in batches, then warn of faces that are already known."""
+"""Enrolling: describe each photo, store people in batches, then warn of doubtful faces."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,7 +8,7 @@ from functools import cached_property
 from portico.engines.strangers import empty_gallery
 from portico.engines.threads import map_on_cores
 from portico.enrolment.applicants import Applicant, Enrolment, Offer, PhotoResult
-from portico.enrolment.gallery import LiveGallery
+from portico.enrolment.gallery import LiveGallery, stored_face
 from portico.enrolment.photos import MAX_BYTES, decode_photo
 from portico.enrolment.portrait import as_jpeg, face_of, main_face, make_portrait
 from portico.errors import ConflictError, InputError, NotFoundError
@@ -97,15 +97,15 @@ class Enroller:
             if self._dry_run:
                 raise _DryRun
         self._live.refresh()
-        for enrolment, (_, photos) in zip(enrolments, batch, strict=True):
+        for enrolment, (applicant, photos) in zip(enrolments, batch, strict=True):
             if enrolment.person:
                 checked = [
-                    replace(result, resembles=self._look_alike(photo.evidence, enrolment.person.id))
+                    self._with_warnings(result, photo.evidence, enrolment.person.id)
                     if isinstance(photo, _Described)
                     else result
                     for result, photo in zip(enrolment.photos, photos, strict=True)
                 ]
-                enrolment = replace(enrolment, photos=checked, strays=self._strays(photos))
+                enrolment = replace(enrolment, photos=checked, strays=self._strays(applicant, photos))
             yield enrolment
 
     def _save(self, applicant: Applicant, photos: _Photos) -> Enrolment:
@@ -142,6 +142,10 @@ class Enroller:
             return PhotoResult(photo.label, "added", photo_id=added.id)
         return PhotoResult(photo.label, "duplicate")
 
+    def _with_warnings(self, result: PhotoResult, evidence: Evidence, person_id: str) -> PhotoResult:
+        resembles = self._look_alike(evidence, person_id)
+        return replace(result, resembles=resembles, partly_hidden=evidence.partly_hidden)
+
     def _look_alike(self, evidence: Evidence, person_id: str) -> Candidate | None:
         decision = self._live.gallery.decide([evidence])
         other = next((one for one in decision.candidates if one.person_id != person_id), None)
@@ -150,14 +154,23 @@ class Enroller:
         name = self._store.people.names([other.person_id]).get(other.person_id)
         return Candidate(other.person_id, name, other.score) if name else None
 
-    def _strays(self, photos: _Photos) -> list[str]:
+    def _strays(self, applicant: Applicant, photos: _Photos) -> list[str]:
         described = [photo for photo in photos if isinstance(photo, _Described)]
-        if len(described) < 2 or self._live.engine.name == "sift":  # to sift, a change of pose is as unlike
+        if not described or self._live.engine.name == "sift":  # to sift, a change of pose is as unlike
             return []
-        first, *others = described
-        self._first_alone.put({"first": Enrolled([first.template], None)})
-        scores = {photo.label: self._first_alone.decide([photo.evidence]).score for photo in others}
+        first = self._first_stored(applicant.person_id) or described.pop(0).template
+        if not described:
+            return []
+        self._first_alone.put({"first": Enrolled([first])})
+        scores = {photo.label: self._first_alone.decide([photo.evidence]).score for photo in described}
         return [label for label, score in scores.items() if score is not None and score < _UNLIKE]
+
+    def _first_stored(self, person_id: str | None) -> Arrays | None:
+        with suppress(NotFoundError):  # removed meanwhile
+            if person_id and (stored := self._store.photos.of(person_id)):
+                engine = self._live.engine
+                return engine.describer.template(stored_face(self._store, stored[0].id, engine))
+        return None
 
     @cached_property
     def _first_alone(self) -> Gallery:

@@ -14,6 +14,7 @@ from portico.store.values import now
 from portico.vision.naming.decision import Reason
 from tests.support import dashboard
 from tests.support.dashboard import go, press, sample_photo, upload
+from tests.support.photos import masked, saved
 from tests.support.records import START, enrol, walk
 from tests.support.waiting import until
 
@@ -178,6 +179,14 @@ def test_enrolling_gives_reasons_and_warns_of_a_known_face(page, gateway, visit)
     press(page, "Remove this photo")
     expect(page.get_by_text("removed again")).to_be_visible()
     assert gateway.store.people.find("Grace").photo_count == 0
+
+
+def test_enrolling_warns_of_a_mask_and_of_somebody_elses_photo(page, start_gateway, neural):
+    page.goto(start_gateway(engine="neural").link())
+    dashboard.enrol(page, "Bo", sample_photo(7), sample_photo(20), upload("mask.png", saved(masked(7))))
+    expect(page.get_by_text("“7-0.png” was added.")).to_be_visible()
+    for file, warning in [("20-0.png", "unlike their first photo"), ("mask.png", "partly hidden")]:
+        expect(page.locator(".notice", has_text=file)).to_contain_text(warning)
 
 
 def test_somebody_who_was_erased_comes_back_only_when_asked(page, gateway, visit):

@@ -18,6 +18,10 @@ class Evidence:
     visible: float  # the share of the face that was seen
     eye_distance: float  # in the source's pixels
 
+    @property
+    def partly_hidden(self) -> bool:
+        return self.part != "whole"
+
 
 def gather_evidence(describer: Describer, faces: Sequence[Face]) -> Evidence:
     """`faces` holds at least one face."""

@@ -90,4 +90,4 @@ def _flaw(photo: Evidence) -> Weakness | None:
         return "too_small"
     if photo.quality < _POOR_QUALITY:
         return "poor_quality"
-    return None if photo.part == "whole" else "partly_hidden"
+    return "partly_hidden" if photo.partly_hidden else None

@@ -93,7 +93,8 @@ async function send(faces, { revive, ...who }) {
     });
     if (!reply.photos.length) throw new Error(sentence(reply.reason)); // the person was refused, not the photo
     outcome.person = reply.person ?? outcome.person;
-    outcome.results.push({ ...reply.photos[0], label: face.photos?.name ?? "the passage's face" });
+    const label = face.photos?.name ?? "the passage's face";
+    outcome.results.push({ ...reply.photos[0], label, stray: reply.strays?.length > 0 });
   }
   return outcome;
 }
@@ -101,7 +102,7 @@ async function send(faces, { revive, ...who }) {
 const refusal = ({ label, reason }) => sentence(`“${label}” ${reason}`);
 
 async function report({ person, results }) {
-  if (results.every(({ outcome, resembles }) => outcome === "added" && !resembles))
+  if (results.every((result) => result.outcome === "added" && !doubts(result).length))
     toast(`${person.name} is enrolled, with ${count(person.photo_count, "photo")}.`);
   else
     await tell(
@@ -112,10 +113,11 @@ async function report({ person, results }) {
 }
 
 function verdict(result, person) {
-  const { label, outcome, resembles, photo_id } = result;
+  const { label, outcome, photo_id } = result;
   if (outcome === "refused") return notice("danger", refusal(result));
   if (outcome === "duplicate") return notice("good", `“${label}” was enrolled already.`);
-  if (!resembles) return notice("good", `“${label}” was added.`);
+  const warnings = doubts(result);
+  if (!warnings.length) return notice("good", `“${label}” was added.`);
   const undo = async () => {
     await api.delete(path`people/${person.id}/photos/${photo_id}`);
     fill(place, notice("good", `“${label}” was removed again.`));
@@ -124,15 +126,24 @@ function verdict(result, person) {
     "div",
     notice(
       "warning",
-      h(
-        "p",
-        `“${label}” was added, but this face is already enrolled as `,
-        h("strong", resembles.person),
-        ".",
-      ),
-      h("p", "If they are one person, Portico cannot tell the two apart, and may name neither."),
+      h("p", `“${label}” was added, but check it.`),
+      ...warnings,
       button("plain", undo, "Remove this photo"),
     ),
   );
   return place;
+}
+
+function doubts({ resembles, stray, partly_hidden }) {
+  return [
+    resembles &&
+      h(
+        "p",
+        "This face is already enrolled as ",
+        h("strong", resembles.person),
+        ". If they are one person, Portico cannot tell the two apart, and may name neither.",
+      ),
+    stray && h("p", "It is unlike their first photo. If it shows somebody else, both get this name."),
+    partly_hidden && h("p", "The face is partly hidden, so it is a little like every stranger in a mask."),
+  ].filter(Boolean);
 }
