@@ -3,7 +3,6 @@
 python -m benchmarks.alignment
 """
 
-import runpy
 from collections import Counter, defaultdict
 from unittest import mock
 
@@ -11,7 +10,7 @@ import av
 import numpy as np
 
 from benchmarks.labelled import reference_engine
-from benchmarks.papers.tables import percent, print_table
+from benchmarks.measuring import percent, print_table, scorer
 from portico.vision.face import as_grey
 from portico.vision.finding.yunet import YuNet
 from portico.vision.geometry import Box
@@ -20,7 +19,6 @@ from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.tracker import Tracker
 from tests.support.needs import reference
 
-SCORER = runpy.run_path(str(reference("bench/score.py")))
 YUNET = YuNet(reference("models/face_detection_yunet_2023mar.onnx"))
 CUTS = ("passing", "side", "upper", "lower")
 # Left, top, right and bottom of what is kept of the 800×600 doorway; each edge runs through near faces.
@@ -57,8 +55,8 @@ def tally(found, truth, size):
             eyes for eyes in found.get(index, []) if abs(eyes.mean() - true.mean()) < 1.2 * abs(np.diff(true))
         ]
         row = {"eyes": true.view(float).reshape(2, 2)}
-        errors = [SCORER["misalignment"](eyes.view(float).reshape(2, 2), row, size) for eyes in near]
-        counts.update(aligned=bool(errors), correct=min(errors, default=1) <= SCORER["TOLERANCE"])
+        errors = [scorer()["misalignment"](eyes.view(float).reshape(2, 2), row, size) for eyes in near]
+        counts.update(aligned=bool(errors), correct=min(errors, default=1) <= scorer()["TOLERANCE"])
     return counts
 
 
@@ -69,7 +67,7 @@ def decoded(clip):
 
 def composited(cut):
     for people in ("studio", "office", "talking"):
-        rows = SCORER["read_truth"](reference(f"data/{people}/{cut}.csv"))
+        rows = scorer()["read_truth"](reference(f"data/{people}/{cut}.csv"))
         truth = [(int(row["frame"]), np.array(row["eyes"]) @ [1, 1j]) for row in rows]
         yield [as_grey(frame) for frame in decoded(f"{people}/{cut}")], truth
 
@@ -77,7 +75,7 @@ def composited(cut):
 def cropped_doorway():
     """The truth is model-labelled: YuNet's eyes on the uncut frame, for near faces that a crop cuts."""
     frames = decoded("doorway/crowd")
-    labelled = SCORER["read_truth"](reference("data/doorway/crowd.csv"))
+    labelled = scorer()["read_truth"](reference("data/doorway/crowd.csv"))
     detected = [YUNET.detect(frame) for frame in frames]
     faces = [
         (int(row["frame"]), face)

@@ -14,6 +14,7 @@ import av
 import cv2
 import numpy as np
 
+from benchmarks.measuring import milliseconds
 from portico.bus.messages import Frame
 from portico.capture.clips import read_clip
 from portico.packing import pack
@@ -46,9 +47,7 @@ def capture(clip):
 
 
 def cpu(action, clip):
-    began = time.process_time()
-    action(clip)
-    return time.process_time() - began
+    return milliseconds(lambda: action(clip), clock=time.process_time)
 
 
 def measure(clip):
@@ -56,7 +55,7 @@ def measure(clip):
     rounds = [(cpu(decode, clip), cpu(capture, clip)) for _ in range(ROUNDS)]
     return {
         "clip": clip.stem,
-        "decode_ms_per_s": round(1000 * median(bare for bare, _ in rounds) / seconds, 1),
+        "decode_ms_per_s": round(median(bare for bare, _ in rounds) / seconds, 1),
         "capture_over_decode": round(median(whole / bare for bare, whole in rounds), 2),
         "frames_sent_per_s": round(len(sizes) / seconds, 1),
         "mb_sent_per_s": round(sum(sizes) / seconds / 1e6, 2),

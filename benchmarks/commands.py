@@ -73,9 +73,8 @@ def commands(folder, scratch):
 def large_photos(enroller):
     for size, kind in (((4032, 3024), "JPEG"), ((8064, 6048), "JPEG"), ((4032, 3024), "HEIF")):
         smooth = np.array(scene((0, 0.5, 0.5, 0.5), size=size))
-        grain = np.random.default_rng(0).integers(
-            0, 8, (*smooth.shape[:2], 1), np.uint8
-        )  # decoding it is the cost
+        # The grain is what takes time to decode.
+        grain = np.random.default_rng(0).integers(0, 8, (*smooth.shape[:2], 1), np.uint8)
         options = (
             {"quality": 92} if kind == "JPEG" else {"quality": 70, "enc_params": {"preset": "ultrafast"}}
         )

@@ -15,8 +15,8 @@ import cv2
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from benchmarks.alignment import SCORER, decoded
-from benchmarks.papers.tables import print_table
+from benchmarks.alignment import decoded
+from benchmarks.measuring import print_table, scorer
 from benchmarks.site import site
 from tests.support.needs import reference
 
@@ -29,7 +29,7 @@ FIGURES = ("walkers", "once", "enrolled", "named", "wrong")
 def cropped(frames, cut):
     """Yields each picture with its row of truth, or None for the pause between walkers."""
     in_face, in_crop = np.array(CUTS[cut])
-    rows = sorted(SCORER["read_truth"](reference("data/doorway/crowd.csv")), key=lambda row: row["walker"])
+    rows = sorted(scorer()["read_truth"](reference("data/doorway/crowd.csv")), key=lambda row: row["walker"])
     for _, walk in groupby((row for row in rows if row["box"][2] >= 40), lambda row: row["walker"]):
         walk = list(walk)
         yield from [(np.full((SIDE, SIDE, 3), 60, np.uint8), None)] * 3 * FPS
@@ -70,7 +70,7 @@ def main():
             }
             for name, command in commands.items():
                 done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
-                figures = SCORER["score"](clip.with_suffix(".csv"), done.stdout.splitlines())
+                figures = scorer()["score"](clip.with_suffix(".csv"), done.stdout.splitlines())
                 rows.append([cut, name, *(figures[figure] for figure in FIGURES)])
     print_table("The doorway's walkers, always cut", ["Seen", "By", *FIGURES], rows)
 

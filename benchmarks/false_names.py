@@ -8,7 +8,7 @@ A cell gives the strangers named in 1,000 tries, of which 2 are allowed, and the
 
 import argparse
 
-from benchmarks.labelled import faces_in, gallery_of, reference_engine
+from benchmarks.labelled import first_faces, gallery_of, reference_engine
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.samples import describe_samples
 from portico.vision.parts import PARTS, cut_to
@@ -50,7 +50,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("embedders", nargs="*", help=f"any of {', '.join(EMBEDDERS)}, sift")
     neural = reference_engine("neural")
-    faces = [faces_in(f"wild/{folder}", neural) for folder in ("gallery", "probes", "strangers")]
+    faces = [first_faces(f"wild/{folder}", neural) for folder in ("gallery", "probes", "strangers")]
     print("| Embedder | Enrolled |", " | ".join(PARTS), "|")
     for name in parser.parse_args().embedders or [*EMBEDDERS, "sift"]:
         measure(name, reference_engine("sift") if name == "sift" else with_embedder(neural, name), *faces)

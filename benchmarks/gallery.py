@@ -7,7 +7,6 @@ Times are this thread's CPU. The default size is 100,000 people, and 1,000 for `
 
 import argparse
 import json
-import statistics
 import tempfile
 import time
 
@@ -17,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.history import fill
 from benchmarks.labelled import reference_engine
+from benchmarks.measuring import milliseconds
 from portico import samples
 from portico.engines.strangers import empty_gallery
 from portico.enrolment.gallery import LiveGallery
@@ -34,11 +34,8 @@ def synthetic(template, random):
 
 
 def enrol(store, describer, face, people):
-    ids, template, random = (
-        fill(store, passages=1, people=people),
-        describer.template(face),
-        np.random.default_rng(0),
-    )
+    ids = fill(store, passages=1, people=people)
+    template, random = describer.template(face), np.random.default_rng(0)
     with store.database.writing() as connection:
         for start in range(0, people, 1000):
             rows = [
@@ -49,13 +46,8 @@ def enrol(store, describer, face, people):
     return ids
 
 
-def milliseconds(action, rounds=1):
-    times = []
-    for _ in range(rounds):
-        start = time.thread_time()
-        action()
-        times.append(time.thread_time() - start)
-    return round(1000 * statistics.median(times), 1)
+def cpu_ms(action, rounds=1):
+    return round(milliseconds(action, rounds, time.thread_time), 1)
 
 
 def measure(engine, settings, people):
@@ -69,13 +61,13 @@ def measure(engine, settings, people):
         live = LiveGallery(store, engine, settings)
         figures = {
             "people": people,
-            "ready_ms": milliseconds(lambda: live.refresh().decide(whole)),
+            "ready_ms": cpu_ms(lambda: live.refresh().decide(whole)),
             "added_mb": round((psutil.Process().memory_info().rss - before) / 1e6),
-            "match_whole_ms": milliseconds(lambda: live.gallery.decide(whole), 21),
-            "match_half_ms": milliseconds(lambda: live.gallery.decide(half), 21),
+            "match_whole_ms": cpu_ms(lambda: live.gallery.decide(whole), 21),
+            "match_half_ms": cpu_ms(lambda: live.gallery.decide(half), 21),
         }
         store.gallery.put_templates(describer.model_hash, {newcomer: pack(describer.template(photo))})
-        figures["change_ms"] = milliseconds(lambda: live.refresh().decide(whole))
+        figures["change_ms"] = cpu_ms(lambda: live.refresh().decide(whole))
         figures["finds_them"] = live.gallery.decide(whole).candidates[0].person_id == newcomer
     return figures
 

@@ -19,7 +19,8 @@ from functools import partial
 import httpx
 import psutil
 
-from benchmarks.history import fill, milliseconds, searches
+from benchmarks.history import ROUNDS, fill, searches
+from benchmarks.measuring import milliseconds
 from portico.gateway.access import admin_token
 from portico.settings import load_settings
 from portico.store import open_store
@@ -60,9 +61,9 @@ def search_history(client, ids):
             for name, value in asdict(search).items()
             if value
         }
-        times.append((milliseconds(partial(page, query)), query))
+        times.append((milliseconds(partial(page, query), ROUNDS), query))
         if cursor := page(query).json()["next"]:
-            times.append((milliseconds(partial(page, {**query, "cursor": cursor})), query))
+            times.append((milliseconds(partial(page, {**query, "cursor": cursor}), ROUNDS), query))
     slowest, query = max(times, key=lambda pair: pair[0])
     print(f"{len(times)} history queries: median {statistics.median(ms for ms, _ in times):.1f} ms")
     print(f"  the slowest: {slowest:.1f} ms, for {query}")

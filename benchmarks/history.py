@@ -8,11 +8,11 @@ import itertools
 import random
 import statistics
 import tempfile
-import time
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
 
+from benchmarks.measuring import milliseconds
 from portico.settings import load_settings
 from portico.store import open_store, tables
 from portico.store.database import put
@@ -28,6 +28,7 @@ OUTCOMES = {"named": 700, "no_match": 250, "too_small": 49, "ambiguous": 1}
 REGULARS = 1000  # the people who have passages; the first of them has a tenth of the named ones
 DAYS = 29
 BATCH = 5000
+ROUNDS = 3
 
 
 def fill(store, passages=1_000_000, people=REGULARS):
@@ -92,20 +93,11 @@ def searches(ids):
         yield Search(person_id, camera, since, until, outcome, held)
 
 
-def milliseconds(call, repeats=3):
-    def once():
-        start = time.perf_counter()
-        call()
-        return 1000 * (time.perf_counter() - start)
-
-    return statistics.median(once() for _ in range(repeats))
-
-
 def measure(store, ids):
     times = []
     for search in searches(ids):
         for cursor in {None, store.history.page(search).next}:
-            times.append((milliseconds(partial(store.history.page, search, cursor=cursor)), search))
+            times.append((milliseconds(partial(store.history.page, search, cursor=cursor), ROUNDS), search))
     slowest, search = max(times, key=lambda pair: pair[0])
     print(f"{len(times)} history queries: median {statistics.median(ms for ms, _ in times):.1f} ms")
     print(f"the slowest: {slowest:.1f} ms, for {search}")
@@ -119,9 +111,9 @@ def measure(store, ids):
         "one person's templates": lambda: list(store.gallery.templates(MODEL, ids[:1])),
         f"{len(ids):,} templates": lambda: list(store.gallery.templates(MODEL)),
     }.items():
-        print(f"{name}: {milliseconds(call):.1f} ms")
+        print(f"{name}: {milliseconds(call, ROUNDS):.1f} ms")
     leaver = store.people.create("Leaver", by="benchmark")
-    print(f"erasing a person: {milliseconds(partial(store.erase, leaver.id, by='benchmark'), 1):.0f} ms")
+    print(f"erasing a person: {milliseconds(partial(store.erase, leaver.id, by='benchmark')):.0f} ms")
 
 
 def main():

@@ -8,14 +8,14 @@ A cell gives the walkers whose right match comes first, then those whose right m
 
 import argparse
 import json
-import runpy
 from collections import defaultdict
 from functools import partial
 
 import msgspec
 import numpy as np
 
-from benchmarks.labelled import faces_in, gallery_of, reference_engine
+from benchmarks.labelled import first_faces, gallery_of, reference_engine
+from benchmarks.measuring import scorer
 from portico.alignment.stage import AlignmentStage
 from portico.bus.messages import TrackClosed, TrackUpdate
 from portico.capture.clips import read_clip
@@ -120,7 +120,7 @@ def cell(truth, tracks, names, scores_of):
         frames = msgspec.to_builtins(closed.sightings, enc_hook=float)
         passage = {"type": "passage", "id": closed.track, "person": best["person"], "frames": frames}
         events.append(json.dumps({**passage, "candidates": [best]}))
-    figures = runpy.run_path(str(reference("bench/score.py")))["score"](truth, events)
+    figures = scorer()["score"](truth, events)
     return f"{figures['named']}, {figures['separable']}"
 
 
@@ -130,7 +130,7 @@ def main():
     engine = with_embedder(reference_engine("neural"), "plain")
     samples, columns = describe_samples(engine), {}
     for name in parser.parse_args().sets:
-        enrolled = faces_in(f"{name}/gallery", engine)
+        enrolled = first_faces(f"{name}/gallery", engine)
         steps = Steps(engine.describer, samples, enrolled)
         for part in PARTS[1:]:
             truth = reference(f"data/{name}/{part}.csv")

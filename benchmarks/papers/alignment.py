@@ -1,10 +1,9 @@
 """The alignment paper's two tables, the effect of its shape constraint, and Portico's aligners."""
 
-import runpy
 import time
 from collections import Counter, defaultdict
 
-from benchmarks.papers.tables import percent, print_table
+from benchmarks.measuring import percent, print_table, scorer
 from portico.vision.anchors import learning
 from portico.vision.anchors.features import find_features
 from portico.vision.anchors.joint import align_jointly
@@ -14,7 +13,6 @@ from portico.vision.anchors.published import align_frame, align_sequence, candid
 from portico.vision.anchors.voting import match_anchors, propose
 from portico.vision.face import LANDMARKS, as_grey, shrink
 from portico.vision.sift import published_features
-from tests.support.needs import reference
 from tests.support.reference_faces import faces_in, walks_in
 
 CLIPS = [
@@ -33,7 +31,6 @@ HEADINGS = [
 
 class Tally:
     def __init__(self):
-        self._scorer = runpy.run_path(str(reference("bench/score.py")))
         self._counts = defaultdict(Counter)
 
     def add(self, method, walk, transforms, matches):
@@ -49,7 +46,7 @@ class Tally:
 
     def _is_true(self, found, eyes, size):
         found, eyes = (points.view(float).reshape(2, 2) for points in (found, eyes))
-        return self._scorer["misalignment"](found, {"eyes": eyes}, size) <= self._scorer["TOLERANCE"]
+        return scorer()["misalignment"](found, {"eyes": eyes}, size) <= scorer()["TOLERANCE"]
 
     def print(self, title, headings, methods):
         print_table(

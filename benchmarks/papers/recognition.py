@@ -2,11 +2,10 @@
 
 import time
 from dataclasses import replace
-from statistics import median
 
 import numpy as np
 
-from benchmarks.papers.tables import percent, print_table
+from benchmarks.measuring import milliseconds, percent, print_table
 from portico import samples
 from portico.packing import pack
 from portico.vision.face import cut_face
@@ -90,12 +89,7 @@ def trials():
 
 
 def cpu_ms(job):
-    times = []
-    for _ in range(15):
-        started = time.process_time()
-        job()
-        times.append(time.process_time() - started)
-    return f"{1000 * median(times):.1f} ms"
+    return f"{milliseconds(job, 15, time.process_time):.1f} ms"
 
 
 def report_costs():
@@ -107,7 +101,6 @@ def report_costs():
     evidence = [describer.describe([face]) for face in faces[:8]]
     rows = [
         ("Describe a face", cpu_ms(lambda: describer.describe(faces[:1]))),
-        ("Match a photo against 1,000 people", cpu_ms(lambda: index.scores(evidence[:1]))),
         ("Match a passage of 8 updates against 1,000 people", cpu_ms(lambda: index.scores(evidence))),
         ("A template", f"{max(len(pack(template)) for template in templates) / 1000:.1f} KB"),
     ]

@@ -1,6 +1,7 @@
 """Faces and walks from the reference data, for tests and benchmarks."""
 
 import csv
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby, islice
 
@@ -29,17 +30,22 @@ def between_eyes(eyes):
     return Location(Similarity.fit(LANDMARKS[:2], eyes)(LANDMARKS))
 
 
-def faces_in(folder, every=1):
-    """(person, face) for each photo in which a face is found."""
-    finder, faces = Finder.sift(), []
-    for file in find_photos(reference(f"data/{folder}"))[::every]:
+def located(files, finder):
+    """(file, photo, its main face's location) for each photo in which a face is found."""
+    for file in files:
         photo = read_photo(file)
-        try:
-            location = between_eyes(_LIGHT_EYES) if folder.startswith("light") else main_face(photo, finder)
-        except InputError:
-            continue
-        faces.append((file.parent.name, cut_face(photo, location)))
-    return faces
+        with suppress(InputError):
+            yield file, photo, main_face(photo, finder)
+
+
+def faces_in(folder, every=1):
+    """(person, face) for each of the photos, cut as the papers do: with nothing marked as hidden."""
+    files = find_photos(reference(f"data/{folder}"))[::every]
+    if folder.startswith("light"):
+        found = ((file, read_photo(file), between_eyes(_LIGHT_EYES)) for file in files)
+    else:
+        found = located(files, Finder.sift())
+    return [(file.parent.name, cut_face(photo, location)) for file, photo, location in found]
 
 
 def walks_in(clip, limit=None):

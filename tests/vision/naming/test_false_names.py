@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from benchmarks.labelled import faces_in, gallery_of, reference_engine
+from benchmarks.labelled import first_faces, gallery_of, reference_engine
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.samples import describe_samples
 from tests.support.embedders import with_embedder
@@ -12,7 +12,9 @@ from tests.support.embedders import with_embedder
 
 @cache
 def wild(folder):
-    return faces_in(f"wild/{folder}", reference_engine("neural"), most=400 if folder == "strangers" else 100)
+    return first_faces(
+        f"wild/{folder}", reference_engine("neural"), most=400 if folder == "strangers" else 100
+    )
 
 
 @pytest.mark.parametrize("embedder", ["plain", "offset", "32 numbers", "512, none negative"])
