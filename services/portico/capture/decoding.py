@@ -11,9 +11,9 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from portico.capture.planes import PLANAR
 from portico.capture.raw import Decode
 from portico.capture.sources import Source
+from portico.capture.upright import PLANAR
 from portico.errors import InputError, LimitError, SettingsError
 
 VideoPacket: TypeAlias = "av.Packet[Any]"

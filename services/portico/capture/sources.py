@@ -109,9 +109,8 @@ def _kind(location: str) -> Kind:
         return _KINDS[url["scheme"].lower()]
     if re.fullmatch(r"/dev/(video|v4l/).+|\d", location) and not os.path.isdir(location):
         return "device"
-    if re.search("://|:.*@", location) and not os.path.exists(
-        location
-    ):  # "no such file" would show a password
+    # For a mistyped URL, "no such file" would show the password.
+    if re.search("://|:.*@", location) and not os.path.exists(location):
         raise SettingsError(
             "a camera's URL looks like rtsp://user:password@host:554/path, or starts with http://"
         )

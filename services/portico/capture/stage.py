@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from portico.bus.messages import End, Frame, Tick, Watch
 from portico.capture.gate import CELLS, Gate
-from portico.capture.planes import Planes
 from portico.capture.raw import RawFrame
+from portico.capture.upright import UprightFrame
 from portico.settings.cameras import Camera
 from portico.vision.geometry import Box
 
@@ -36,17 +36,17 @@ class CaptureStage:
         frame = raw.decode() if self._is_due(raw.at) else None
         if frame is None:
             return None
-        planes = Planes(frame, raw.pixel_shape, self.camera.rotation, self.camera.longest_side)
-        self.size, changed = planes.source_size, self._changes(planes)
+        upright = UprightFrame(frame, raw.pixel_shape, self.camera.rotation, self.camera.longest_side)
+        self.size, changed = upright.source_size, self._changes(upright)
         if changed or self.watch.every_frame or self._needs_refresh(wanted):
             self._frame_at = self._message_at = self.at
             return Frame(
                 **self._heading(raw.read_at),
                 index=raw.index,
-                luma=planes.luma(),
-                chroma=planes.chroma(),
-                full_range=planes.full_range,
-                reduction=planes.reduction,
+                luma=upright.luma(),
+                chroma=upright.chroma(),
+                full_range=upright.full_range,
+                reduction=upright.reduction,
                 changed=changed,
                 watch=self.watch,
             )
@@ -67,14 +67,12 @@ class CaptureStage:
             return True
         return False
 
-    def _changes(self, planes: Planes) -> tuple[Box, ...]:
-        width, height = planes.size
-        thumbnail = planes.thumbnail(CELLS)
-        if self._gate is None or self._gated != (planes.size, self.watch.zone):
-            self._gate, self._gated = (
-                Gate(thumbnail, self.at, self.watch.zone),
-                (planes.size, self.watch.zone),
-            )
+    def _changes(self, upright: UprightFrame) -> tuple[Box, ...]:
+        width, height = upright.size
+        thumbnail = upright.thumbnail(CELLS)
+        view = upright.size, self.watch.zone
+        if self._gate is None or self._gated != view:
+            self._gate, self._gated = Gate(thumbnail, self.at, self.watch.zone), view
             return (Box(0, 0, width, height),)
         if self.watch.every_frame:
             return (Box(0, 0, width, height),)

@@ -38,11 +38,8 @@ class SettingsFile(InitSettingsSource):
         if file is None:
             return {}
         values = read_toml(file)
-        for key in (
-            "home",
-            "cache",
-            "models",
-        ):  # the same file means the same folders, wherever it is used from
+        # The same file means the same folders, wherever it is used from.
+        for key in ("home", "cache", "models"):
             if isinstance(values.get(key), str):
                 if min(values[key], default=" ") < " ":
                     raise SettingsError(f"{file}: {key} holds a control character{_BACKSLASHES}")

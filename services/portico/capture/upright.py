@@ -17,7 +17,7 @@ _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTE
 _GREY_CHROMA = 3  # levels by which coding moves a grey picture's U and V from 128
 
 
-class Planes:
+class UprightFrame:
     def __init__(self, frame: VideoFrame, pixel_shape: float, rotation: int, longest_side: int) -> None:
         self._frame = frame
         self._turns = round((rotation - frame.rotation) / 90) % 4  # FFmpeg counts anticlockwise
