@@ -17,11 +17,11 @@ from portico.capture.sources import Source
 from portico.capture.stage import CaptureStage, watch_of
 from portico.errors import InputError
 from portico.vision.engine import Engine
-from portico.vision.face import EYE_DISTANCE
+from portico.vision.face import EYE_DISTANCE, FACE_WIDTH
 from portico.vision.geometry import Box
 
 _SMALLEST_FACE = 24  # pixels; looked for whatever `min_face` says, to tell too small from none
-_GOOD_FACE = round(2.1 * EYE_DISTANCE)  # a narrower face has to be enlarged to be described
+_GOOD_FACE = round(FACE_WIDTH * EYE_DISTANCE)  # a narrower face has to be enlarged to be described
 # Rules of thumb, which only choose the advice.
 _FEW_FRAMES = 7  # a second
 _DARK = 40  # mean grey level
@@ -49,10 +49,8 @@ def survey(source: Source, engine: Engine | None, seconds: float) -> Survey:
     watch = replace(
         watch_of(source.camera, detail=True), min_face=min(_SMALLEST_FACE, source.camera.min_face)
     )
-    capture, alignment = (
-        CaptureStage(source.name, source.camera, watch, source.origin),
-        engine and AlignmentStage(engine),
-    )
+    capture = CaptureStage(source.name, source.camera, watch, source.origin)
+    alignment = engine and AlignmentStage(engine)
     aligned: list[FromAlignment] = []
     levels, reduction, first = [], 1.0, None
     for raw in _frames(source):

@@ -26,6 +26,7 @@ def best_portraits(kept: Sequence[Portrait], faces: Sequence[Face]) -> tuple[Por
 
 
 def _worth(face: Face) -> float:
+    """Unlike for recognition, the margins count too: only a picture without gaps can be enrolled."""
     return float(face.quality * np.count_nonzero(face.visible) / face.visible.size)
 
 

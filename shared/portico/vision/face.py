@@ -1,7 +1,7 @@
 """The aligned face: what alignment produces and recognition consumes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -18,6 +18,7 @@ FACE_SIZE = 112
 # Where ArcFace-style embedders expect the eyes, the nose tip and the mouth corners, picture's left first.
 LANDMARKS: Points = np.array([38.29 + 51.70j, 73.53 + 51.50j, 56.03 + 71.74j, 41.55 + 92.37j, 70.73 + 92.20j])
 EYE_DISTANCE = float(abs(LANDMARKS[1] - LANDMARKS[0]))
+FACE_WIDTH, FACE_HEIGHT = 2.1, 2.8  # in eye distances: cheek to cheek, and forehead to chin
 _FIT_TO_LANDMARKS = np.linalg.pinv(np.column_stack([LANDMARKS, np.ones(5)]))  # least squares, solved once
 _CENTRE = complex(56, 51.6 + 0.4 * EYE_DISTANCE)
 
@@ -51,13 +52,16 @@ class Location:
 
     @property
     def box(self) -> Box:
-        """Forehead to chin: 2.1 by 2.8 eye distances."""
-        width, height = 2.1 * self.unit, 2.8 * self.unit
+        width, height = FACE_WIDTH * self.unit, FACE_HEIGHT * self.unit
         return Box(self.centre.real - width / 2, self.centre.imag - height / 2, width, height)
 
     def holds(self, other: "Location") -> bool:
         """Whether `other` lies so near that it must be this face, or a part of it."""
         return abs(other.centre - self.centre) < 0.9 * self.unit and other.unit < 2 * self.unit
+
+
+def flipped(face: Face) -> Face:
+    return replace(face, image=face.image[:, ::-1].copy(), visible=face.visible[:, ::-1].copy())
 
 
 def as_grey(picture: Picture) -> Picture:

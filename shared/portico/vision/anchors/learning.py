@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from portico.vision.anchors.features import WORKING_WIDTH, find_features
 from portico.vision.anchors.model import TOLERANCE, Exemplars, FaceModel
-from portico.vision.face import EYE_DISTANCE, FACE_SIZE, Location, Picture, warp
+from portico.vision.face import EYE_DISTANCE, FACE_SIZE, FACE_WIDTH, Location, Picture, warp
 from portico.vision.geometry import Box, Floats, Similarity
 from portico.vision.sift import Features, cluster
 
@@ -46,7 +46,7 @@ def training_views(faces: Iterable[tuple[Picture, Location]]) -> list[Features]:
 
 
 def _view(grey: Picture, location: Location, mirror: bool, random: np.random.Generator) -> Features:
-    scale = WORKING_WIDTH / (2.1 * EYE_DISTANCE) * random.uniform(0.72, 1.32)
+    scale = WORKING_WIDTH / (FACE_WIDTH * EYE_DISTANCE) * random.uniform(0.72, 1.32)
     size = 2 * round(_SURROUNDINGS * scale / 2)
     factor = scale * np.exp(1j * random.normal(0, 0.08))
     middle = (size - 1) / 2 * (1 + 1j)

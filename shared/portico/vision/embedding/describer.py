@@ -11,9 +11,9 @@ import numpy as np
 
 from portico.vision.describer import Arrays, Strangers
 from portico.vision.embedding.embedder import Embedder
-from portico.vision.embedding.filling import filled, flipped, mirrored
+from portico.vision.embedding.filling import filled, mirrored
 from portico.vision.embedding.index import VIEWS, EmbeddingIndex
-from portico.vision.face import EYE_DISTANCE, Face
+from portico.vision.face import EYE_DISTANCE, Face, flipped
 from portico.vision.geometry import Floats
 from portico.vision.mosaic import mosaic, weight
 from portico.vision.parts import PARTS, cut_to, part_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from portico.vision.face import Face, Picture, as_grey
+from portico.vision.face import Face, Picture, as_grey, flipped
 from portico.vision.parts import part_of
 
 
@@ -25,10 +25,6 @@ def filled(face: Face) -> Picture:
     _, nearest = cv2.distanceTransformWithLabels(hidden, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
     extended: Picture = grey[face.visible][nearest.astype(np.intp) - 1]
     return extended
-
-
-def flipped(face: Face) -> Face:
-    return replace(face, image=face.image[:, ::-1].copy(), visible=face.visible[:, ::-1].copy())
 
 
 def mirrored(face: Face) -> Face:

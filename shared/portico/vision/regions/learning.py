@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 from sklearn.utils.extmath import randomized_svd
 
-from portico.vision.face import Face
+from portico.vision.face import Face, flipped
 from portico.vision.geometry import Floats, Points
 from portico.vision.regions.model import RegionModel, face_keypoints
 from portico.vision.regions.normalising import log_brightness
@@ -29,7 +29,7 @@ def learn_region_model(people: People, evaluation: People) -> RegionModel:
     keypoints = [face_keypoints(face, log_brightness(face)) for photos in people for face in photos]
     descriptors = np.concatenate([features.descriptors for features in keypoints])
     # A mirrored person serves as one more person.
-    people = [*people, *([_mirrored(face) for face in photos] for photos in people)]
+    people = [*people, *([flipped(face) for face in photos] for photos in people)]
     place_means, place_axes = _learn_places(people)
     unweighted = RegionModel(
         centres=learn_regions(np.concatenate([features.points for features in keypoints])),
@@ -106,7 +106,3 @@ def _leading_axes(variation: Floats, noise: Floats | None, count: int) -> Floats
 
 def _cells(face: Face) -> Floats:
     return cell_map(log_brightness(face), face.visible)
-
-
-def _mirrored(face: Face) -> Face:
-    return replace(face, image=face.image[:, ::-1].copy(), visible=face.visible[:, ::-1].copy())

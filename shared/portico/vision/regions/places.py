@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from portico.vision.face import FACE_SIZE, Mask
+from portico.vision.face import Mask
 from portico.vision.geometry import Floats, Points
 from portico.vision.sift import unit_length
 
 ORIENTATIONS = 8  # with 4 by 4 cells, SIFT's own layout
 _STRIDE = 2  # face pixels from one entry of the map to the next
-MAP_SIZE = FACE_SIZE // _STRIDE
 _CELL = 4  # face pixels; 6 and 8 told people apart less well
 _MARGIN = 6  # map entries of "not seen" around the face, for descriptors that reach over its edge
 _MIN_SEEN = 0.5  # a place with less than this in view is left out
@@ -35,7 +34,7 @@ _CELLS = _square((np.arange(4) - 1.5) * _CELL)
 
 
 def cell_map(brightness: Floats, visible: Mask) -> Floats:
-    """(MAP_SIZE, MAP_SIZE, ORIENTATIONS + 1): gradients by orientation, then the share that was seen."""
+    """(56, 56, ORIENTATIONS + 1): gradients by orientation, then the share that was seen."""
     smooth = cv2.GaussianBlur(brightness, (0, 0), _SMOOTHING)
     strength, angle = cv2.cartToPolar(
         cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1)
