@@ -30,8 +30,8 @@ def read(tmp_path):
         ("Surname,First name,external_id\nMüller,José,'00417\n,Ada,18\n", "utf-8"),
         ("id,Name,Surname\n00417,José,Müller\n18,Ada,\n", "utf-8"),
         ("id,Name,First name\n00417,Müller,José\n18,,Ada\n", "utf-8"),
-        ("id,Full name,First name\n00417,José Müller,José\n18,Ada,Ada\n", "utf-8"),
-        ("id,Full name,Surname\n00417,José Müller,MÜLLER\n18,Ada,\n", "utf-8"),
+        ("id,Full name,First name\n00417,José Müller,Pepe\n18,Ada,Ada\n", "utf-8"),
+        ("id,Name,Surname\n00417,José Müller,MÜLLER\n18,Ada,\n", "utf-8"),
         (CLEAN + CLEAN, "utf-8"),
     ],
 )

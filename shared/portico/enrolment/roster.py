@@ -24,7 +24,8 @@ _MOST_TITLE_ROWS = 30
 # Matched against a heading's letters in lower case. Where several columns fit, the earlier pattern wins.
 _HEADINGS = {
     "id": ("externalid", "(employee|staff|personnel|person|student|member|badge)(id|number|no)", "id"),
-    "name": ("(full|display|employee|staff|person|student|member)name", "name"),
+    "full name": ("(full|display|employee|staff|person|student|member)name",),
+    "name": ("name",),
     "first name": ("firstname|givenname|forename",),
     "last name": ("lastname|familyname|surname",),
     "photo": ("(photo|picture|image)(file|filename|path)?", "file(name)?"),
@@ -32,6 +33,7 @@ _HEADINGS = {
     "active": ("active",),
     "end date": ("enddate|activeuntil|lastday",),
 }
+_NAME_PARTS = {"first name", "last name"}
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y")
 # What Polish letters and whole Cyrillic, Greek or Hebrew words become in Windows-1252.
 _GARBLED = re.compile("[£¥³¹¯¿¼¾×÷]|[À-ÿ]{4}")
@@ -88,7 +90,8 @@ def _table(text: str) -> tuple[dict[str, int], Iterator[tuple[int, list[str]]]]:
         with suppress(csv.Error):
             for _, header in islice(lines, _MOST_TITLE_ROWS):
                 columns = _columns(header)
-                if "id" in columns and ("name" in columns or {"first name", "last name"} <= columns.keys()):
+                named = {"full name", "name"} & columns.keys() or columns.keys() >= _NAME_PARTS
+                if "id" in columns and named:
                     return columns, _checked(lines, header)
     raise InputError("needs a header row with the columns id and name (or first name and last name)")
 
@@ -138,8 +141,10 @@ def _row(number: int, cells: dict[str, str]) -> Row:
 
 def _full_name(cells: dict[str, str]) -> str:
     """Beside just one of the first and last name, a plain name is the other, unless it holds both."""
+    if full := cells.get("full name"):
+        return full
     first, name, last = (cells.get(column, "") for column in ("first name", "name", "last name"))
-    if name and {"first name", "last name"} <= cells.keys():
+    if name and cells.keys() >= _NAME_PARTS:
         return name
     words = set(re.findall(r"\w+", name.casefold()))
     first, last = (
