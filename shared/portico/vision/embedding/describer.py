@@ -18,7 +18,7 @@ from portico.vision.geometry import Floats
 from portico.vision.mosaic import mosaic, weight
 from portico.vision.parts import PARTS, cut_to, part_of
 
-_REVISION = b"7"  # raise it when a change of code changes templates or scores
+_REVISION = b"8"  # raise it when a change of code changes templates or scores
 
 
 class NeuralDescriber:

@@ -42,6 +42,10 @@ class Window:
             window.FEATURES
         )
 
+    @property
+    def brightness(self) -> float:
+        return cv2.mean(self.picture[::2, ::2], (self.visible[::2, ::2] & _OVAL).view(np.uint8))[0]
+
     @cached_property
     def _texture(self) -> NDArray[np.float32]:
         """Local contrast at half size: what stays when a face walks through changing light."""

@@ -9,7 +9,7 @@ from portico.vision.tracking.piece import Piece
 from portico.vision.tracking.shot import Shot
 
 _KEEP_FOLLOWING, _START_FOLLOWING = 0.0, 3.0  # logits that a window holds a face
-_REACH = 1.5  # eye distances from where a face was expected
+_IN_PLACE, _REACH = 1, 2  # eye distances from where a face was expected
 _NEAR_BY = 3  # eye distances
 _CENTRED = 0.04  # eye distances: half a pixel of a window
 _MAX_PROPOSALS = 160
@@ -39,19 +39,20 @@ def _centred(shot: Shot, reading: Reading) -> Window:
 
 def _match(pieces: list[Piece], expected: list[Location], faces: list[tuple[Reading, Window]]) -> list[Match]:
     pairs = [
-        (piece.window.likeness(window), row, column)
+        (piece.window.likeness(window), row, column, distance)
         for row, (piece, guess) in enumerate(zip(pieces, expected, strict=True))
         for column, (reading, window) in enumerate(faces)
-        if abs(reading.location.centre - guess.centre) < _REACH * guess.unit
+        if (distance := abs(reading.location.centre - guess.centre) / guess.unit) < _REACH
         and 0.7 < reading.location.unit / guess.unit < 1.45
     ]
     matches: dict[int, Match] = {}
     taken = set()
-    for likeness, row, column in sorted(pairs, reverse=True):
-        crowded = (
-            sum(abs(other.centre - expected[row].centre) < _NEAR_BY * other.unit for other in expected) > 1
-        )
-        if pieces[row].goes_on(likeness, crowded) and column not in matches and row not in taken:
+    for likeness, row, column, distance in sorted(pairs, reverse=True):
+        if column in matches or row in taken:
+            continue
+        near = sum(abs(other.centre - expected[row].centre) < _NEAR_BY * other.unit for other in expected)
+        in_place = near == 1 and distance < _IN_PLACE
+        if pieces[row].goes_on(faces[column][1], likeness, in_place):
             matches[column] = Match(pieces[row], *faces[column], likeness)
             taken.add(row)
     new = [face for column, face in enumerate(faces) if column not in matches]

@@ -18,7 +18,8 @@ _SURE = 0.08  # a whole face with a smaller expected error has nothing to gain f
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
 _MOVED = 0.25  # eye distances
 _CLEARLY_SEEN = 0.09  # expected error
-_STOOD = 0.5  # seconds after which a motionless face that is new to the scene is a person
+_STOOD = 0.5  # seconds after which even a doubtful, motionless face is a person, if it is new to the scene
+_DEEP_SHADOW = 48  # grey level of a face, at which coding has flattened its features
 _LONGEST_GUESS = 0.4  # seconds for which a face is taken to keep its speed
 
 
@@ -70,9 +71,11 @@ class Piece:
 
     def shows_life(self) -> bool:
         """A poster does not move, though it may seem to while somebody half hides it."""
+        moved = self.travel > _MOVED
+        clearly_seen = max(sight.error for sight in self.sights[-2:]) < _CLEARLY_SEEN
         if self.poster:
-            return self.travel > _MOVED and max(sight.error for sight in self.sights[-2:]) < _CLEARLY_SEEN
-        return self.travel > _MOVED or self.last.at - self.first.at >= _STOOD
+            return moved and clearly_seen
+        return moved or clearly_seen or self.last.at - self.first.at >= _STOOD
 
     @property
     def near_edge(self) -> bool:
@@ -81,9 +84,17 @@ class Piece:
     def expected(self, at: float) -> Location:
         return Location(self.last.location.landmarks + self.velocity * min(at - self.last.at, _LONGEST_GUESS))
 
-    def goes_on(self, likeness: float, crowded: bool) -> bool:
-        """In poor light or on a cut face likeness wavers, and only a face near by makes a jump likely."""
-        least = float(np.interp(self.usual_likeness, (0.75, 0.92), (0.4 if crowded else 0.1, 0.65)))
+    def goes_on(self, window: Window, likeness: float, in_place: bool) -> bool:
+        """Whether `window` shows this face, and not somebody else's.
+
+        Likeness wavers on a small or cut face, and says nothing in deep shadow. So less is asked
+        of a face that is `in_place`: where this one was expected, with no other near by.
+        """
+        if in_place and min(window.brightness, self.window.brightness) < _DEEP_SHADOW:
+            return True
+        # A large face can be doubted freely, since its pieces rejoin reliably.
+        waver = float(np.interp(self.last.location.unit, (20, 45), (0.6, 0.17)))
+        least = max(self.usual_likeness - waver, 0.1 if in_place else 0.4)
         return likeness > least * self.window.in_picture
 
     def extend(self, shot: Shot, reading: Reading, window: Window, likeness: float) -> list[Sight]:

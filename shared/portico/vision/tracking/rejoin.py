@@ -23,7 +23,7 @@ def within_reach(track: Track, found: Sight) -> bool:
     gap = found.at - track.last.at
     change = math.log(found.location.unit / track.last.location.unit)
     turned_round = change * track.growth < 0 and track.heading != "unknown"
-    allowed_change = 0.25 + (0 if turned_round else _GROWTH * gap)
+    allowed_change = 0.15 if turned_round else 0.25 + _GROWTH * gap
     return gap > 0 and _distance(track, found) < 2 + _SPEED * gap and abs(change) < allowed_change
 
 

@@ -11,11 +11,12 @@ from portico.vision.tracking.joint import Sight
 
 Heading = Literal["approaching", "leaving", "unknown"]
 
-_PAUSE = 0.5  # seconds between reports; for a face that gets no better, ever longer
-_CLEARLY_BETTER, _NEARLY_AS_GOOD = 1.3, 0.8
-_GOOD = 0.7  # until a face is this good, even an equal one at the end of a walk adds evidence
+_PAUSE = 0.5  # seconds between updates; for a face that gets no better, ever longer
+_CLEARLY_BETTER = 0.1  # in worth, which is about 1 for a good whole face
+_NEARLY_AS_GOOD = 0.8  # as a share
+_USUAL_UPDATES = 3  # a walk with fewer also sends what it has left at its end
 _FIT_TO_SEND = 0.65  # quality; a poorer face waits a little, in case the walk brings a better one
-_MAX_REPORTS = 40  # bounds the evidence of somebody who stands there for hours
+_MAX_UPDATES = 40  # bounds the evidence of somebody who stands there for hours
 _CLEAR_GROWTH = 0.12  # of the logarithm of the face's size
 _MAX_SIGHTS = 100_000  # 55 minutes of every frame at 30 a second
 
@@ -55,13 +56,12 @@ class Track:
         if self.updates == 0:
             fit = quality(self.last.location, self.last.error) >= _FIT_TO_SEND
             return ending or fit or at - self.first.at >= 2 * _PAUSE
-        waited = math.inf if ending else at - self.reported_at
-        if self.updates >= _MAX_REPORTS or waited < _PAUSE:
+        if self.updates >= _MAX_UPDATES:
             return False
-        if worth > _CLEARLY_BETTER * self.best_reported:
-            return True
-        as_good = worth > (self.best_reported if ending and self.best_reported > _GOOD else self.least_wanted)
-        return as_good and waited >= _PAUSE * 2**self.updates
+        if ending:
+            return worth > self.best_reported or self.updates < _USUAL_UPDATES
+        better = worth > self.best_reported + _CLEARLY_BETTER
+        return at - self.reported_at >= _PAUSE * (1 if better else 2**self.updates)
 
     def reach(self, sight: Sight, width: float) -> None:
         self.last, self.widest = sight, max(self.widest, width)

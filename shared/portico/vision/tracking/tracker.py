@@ -71,7 +71,7 @@ class Tracker:
         reports = []
         for piece in list(self.state.pieces):
             if piece.missed_since is not None and at - piece.missed_since >= _LINGER:
-                reports.append(self._report(piece, at, settled, ending=True))
+                reports.append(self._report(piece, at, settled))
                 self._end(piece, piece.missed_since + (_WAIT_IF_GONE if piece.near_edge else _WAIT_IF_HIDDEN))
             elif at - piece.last_move.at > _LONGEST_STILL:
                 self._end(piece, closes_at=at)
@@ -176,13 +176,13 @@ class Tracker:
         awaited = any(first.at <= track.closes_at and within_reach(track, first) for first in young)
         return not awaited or at > track.closes_at + _LONGEST_PROOF
 
-    def _report(
-        self, piece: Piece, at: float, settled: Container[str], ending: bool = False
-    ) -> Report | None:
+    def _report(self, piece: Piece, at: float, settled: Container[str]) -> Report | None:
         if piece.track is None:
             return None
         track = self.state.tracks[piece.track]
-        if not piece.kept or not track.wants(worth := piece.kept[0].worth, at, ending):
+        if not piece.kept or not track.wants(
+            worth := piece.kept[0].worth, at, piece.missed_since is not None
+        ):
             return None
         faces = piece.faces(self.state.reduction)
         piece.kept = []
