@@ -15,6 +15,7 @@ from portico.vision.geometry import Similarity
 from portico.vision.runtime import open_session
 
 _SETTLED = 0.12  # eye distances; after a smaller correction, another look changes little
+_MOST_LOOKS = 4
 _HOPELESS = -4.0  # a logit
 _MIN_VISIBLE = 0.12  # the network was never shown less of a face
 _ROWS, _COLUMNS = (np.indices((window.SIZE, window.SIZE))[:, ::2, ::2] - window.SIZE / 2) / window.UNIT
@@ -93,7 +94,7 @@ class LandmarkNetwork:
         outputs = self._session.run(None, {"windows": inputs})[0]
         offsets = outputs[:, window.OFFSETS].astype(float).view(complex)
         landmarks = window.RESTING + offsets * window.UNIT
-        errors = np.exp(outputs[:, window.LOG_ERROR] - 2).tolist()
+        errors = np.exp(outputs[:, window.LOG_ERROR] + window.USUAL_LOG_ERROR).tolist()
         corrections = (np.abs(offsets.sum(axis=1)) / 5).tolist()
         return [
             Reading(
@@ -107,12 +108,10 @@ class LandmarkNetwork:
             for row, seen in enumerate(windows)
         ]
 
-    def settle(
-        self, grey: Picture, guesses: Sequence[Location], at_least: int = 1, at_most: int = 4
-    ) -> list[Reading]:
+    def settle(self, grey: Picture, guesses: Sequence[Location], at_least: int = 1) -> list[Reading]:
         """Look again from each result, until it stays put."""
         readings = self.read(grey, guesses)
-        for looks in range(1, at_most):
+        for looks in range(1, _MOST_LOOKS):
             rows = [
                 row
                 for row, reading in enumerate(readings)

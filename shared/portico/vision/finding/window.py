@@ -16,10 +16,11 @@ COVER_CELLS = 8
 
 # Columns of the output.
 OFFSETS = slice(0, 10)  # of each landmark from RESTING, x then y
-LOG_ERROR = 10  # 2 + the logarithm of the expected RMS error over the visible part
+LOG_ERROR = 10  # of the expected RMS error over the visible part, less USUAL_LOG_ERROR
 IS_FACE = 11  # a logit
 COVERED = slice(12, 12 + COVER_CELLS**2)  # logits, row by row: something is in front of the face
 OUTPUTS = COVERED.stop
+USUAL_LOG_ERROR = -2  # so that an untrained network, whose outputs are near 0, starts about right
 
 # Brows to mouth, where 0 lies between the eyes and 1 is their distance.
 FEATURES: Points = (np.linspace(-0.7, 0.7, 6)[None] + 1j * np.linspace(-0.25, 1.3, 6)[:, None]).ravel()

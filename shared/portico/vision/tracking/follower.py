@@ -1,4 +1,4 @@
-"""Following faces from frame to frame: predict, search, match, spawn, prune."""
+"""Following faces from frame to frame: predict where each is, read it there, and match."""
 
 from dataclasses import dataclass
 

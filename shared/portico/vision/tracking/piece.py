@@ -129,10 +129,11 @@ class Piece:
             self.kept.append(Kept(shot.index, shot.patch(reading.location), reading.covered, worth))
             self.kept = sorted(self.kept, key=lambda kept: -kept.worth)[:_KEPT_FACES]
 
-    def faces(self, reduction: float) -> list[Face]:
+    def faces(self, reduction: float, at_most: int | None = None) -> list[Face]:
         """The kept frames that could be aligned, best first."""
         sights = {sight.index: sight for sight in align_jointly(self.sights)}
-        return [kept.face(sights[kept.index], reduction) for kept in self.kept if sights[kept.index].aligned]
+        aligned = [kept for kept in self.kept if sights[kept.index].aligned]
+        return [kept.face(sights[kept.index], reduction) for kept in aligned[:at_most]]
 
     def portrait(self, reduction: float) -> Face:
         """The best kept frame, however roughly aligned."""

@@ -184,7 +184,8 @@ class Tracker:
             worth := piece.kept[0].worth, at, piece.missed_since is not None
         ):
             return None
-        faces = piece.faces(self.state.reduction)
+        # A settled track sends nothing, and needs only its portrait renewed.
+        faces = piece.faces(self.state.reduction, at_most=1 if track.id in settled else None)
         piece.kept = []
         if not faces:
             return None

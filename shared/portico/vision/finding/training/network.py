@@ -74,7 +74,7 @@ def _loss(outputs: Tensor, faces: Batch) -> Tensor:
     seen = torch.from_numpy(faces.features_seen) + 1e-3
     size = torch.from_numpy(abs(faces.offsets[:, 3:].sum(1) - faces.offsets[:, :2].sum(1) + 2.3j) / 2.3)
     error = ((feature_miss.abs() ** 2 * seen).sum(1) / seen.sum(1) + 1e-6).sqrt() / size
-    log_error = outputs[:count, window.LOG_ERROR] - 2
+    log_error = outputs[:count, window.LOG_ERROR] + window.USUAL_LOG_ERROR
     is_face = (torch.arange(len(outputs)) < count).float()
     return (
         4 * (miss.abs().mean(1) / size).mean()
