@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from portico.errors import ModelError
+from portico.vision.embedding.graph import streamlined
 from portico.vision.face import FACE_SIZE, Picture
 from portico.vision.geometry import Floats
 from portico.vision.runtime import DEFAULT_PROVIDER, open_session
@@ -25,7 +26,7 @@ class InputFormat:
 class Embedder:
     def __init__(self, file: Path, input_format: InputFormat, provider: str = DEFAULT_PROVIDER) -> None:
         model = file.read_bytes()
-        self._session = open_session(model, file.name, provider)
+        self._session = open_session(streamlined(model, file.name), file.name, provider)
         self._input = self._session.get_inputs()[0]
         sizes = zip(self._input.shape, (1, 3, FACE_SIZE, FACE_SIZE), strict=False)
         fits = len(self._input.shape) == 4 and all(a == b or not isinstance(a, int) for a, b in sizes)
