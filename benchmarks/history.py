@@ -20,7 +20,7 @@ from portico.store.events import HEAD
 from portico.store.history import Search
 from portico.store.values import now
 from tests.support.postgres import Postgres
-from tests.support.records import MODEL, new_passage
+from tests.support.records import CONDITIONS, MODEL, new_passage
 
 # Lopsided on purpose: the slow queries are those that pair something common with something rare.
 CAMERAS = {"front": 700, "back": 200, "side": 99, "cellar": 1}
@@ -38,6 +38,7 @@ def fill(store, passages=1_000_000, people=REGULARS):
     _insert(store, tables.people, map(_person, ids))
     photo = {"landmarks": [], "created_at": now(), "face_jpeg": b"", "data": b""}
     _insert(store, tables.photos, ({"id": id, "person_id": id, "digest": id, **photo} for id in ids))
+    _insert(store, tables.conditions, ({"photo_id": id, "data": CONDITIONS} for id in ids))
     template = {"model_hash": MODEL, "data": chance.randbytes(1024)}
     _insert(store, tables.templates, ({"photo_id": id, "person_id": id, **template} for id in ids))
     _insert(store, tables.cameras, ({"name": camera} for camera in CAMERAS))

@@ -6,8 +6,10 @@ import pytest
 
 from portico.settings import load_settings
 from portico.store import open_store, tables
+from portico.store.baselines import View
 from portico.store.history import Search
-from tests.support.records import MODEL, START, enrol, walk
+from portico.vision.naming.baselines import Observation
+from tests.support.records import MODEL, START, add_face, enrol, walk
 
 
 def contents(store):
@@ -19,6 +21,8 @@ def contents(store):
 
 def test_a_site_moves_from_sqlite_to_postgresql_and_back(portico, store, postgres_url, monkeypatch, tmp_path):
     passage = walk(store, enrol(store, "José 김"), frames=[])
+    add_face(store, passage)
+    store.baselines.teach(View(MODEL, "door"), {passage.person_id: Observation(0.5, 1.0)})
     store.erase(enrol(store, "Ada", external_id="1").id, by="test")
     store.gallery.put_calibration(MODEL, b"\x00\xff")
     store.cameras.report("door", "down", START)
@@ -30,7 +34,7 @@ def test_a_site_moves_from_sqlite_to_postgresql_and_back(portico, store, postgre
         assert portico("backup", file).status == 0
         assert stat.S_IMODE((tmp_path / file).stat().st_mode) == 0o600
         monkeypatch.setenv("PORTICO_DATABASE", target)
-        assert portico("restore", file).records == [{"file": file, "people": 1, "photos": 1, "passages": 1}]
+        assert portico("restore", file).records == [{"file": file, "people": 1, "photos": 2, "passages": 1}]
         with open_store(load_settings()) as restored:
             assert contents(restored) == before
             assert restored.history.get(passage.id) == passage

@@ -57,4 +57,14 @@ def test_statistics_are_of_one_camera(store):
     walk(store, enrol(store, "Ada"), face_width=90)
     walk(store, face_width=50)
     walk(store, camera="other")
-    assert store.cameras.statistics("door") == Statistics(passages=2, unnamed=1, face_widths=[50, 90])
+    assert store.cameras.statistics("door") == Statistics(
+        passages=2, unnamed=1, face_widths=[50, 90], poor_quality=0, often_poor=False
+    )
+
+
+@pytest.mark.parametrize(("poor", "others", "often"), [(9, 0, False), (3, 9, False), (3, 7, True)])
+def test_a_camera_is_often_poor_by_its_first_decisions_once_there_are_enough(store, poor, others, often):
+    first, *_ = [walk(store, reason=reason) for reason in ["poor_quality"] * poor + ["no_match"] * others]
+    store.passages.correct(first.id, enrol(store, "Ada").id, by="test")
+    statistics = store.cameras.statistics("door")
+    assert (statistics.poor_quality, statistics.often_poor) == (poor, often)

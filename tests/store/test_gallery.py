@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from portico.store import gallery
 from portico.store.values import now
-from tests.support.records import MODEL, enrol
+from tests.support.records import CONDITIONS, MODEL, enrol
 
 
 def test_the_feed_names_just_the_people_who_changed(any_store):
@@ -28,6 +28,8 @@ def test_inactive_people_and_those_past_their_end_date_are_not_loaded(any_store,
     for asked in (None, [person.id for person in out + kept]):
         for loaded in (any_store.gallery.members(asked), any_store.gallery.templates(MODEL, asked)):
             assert sorted(row.person_id for row in loaded) == sorted(person.id for person in kept)
+        for loaded in (any_store.everybody.members(asked), any_store.everybody.templates(MODEL, asked)):
+            assert sorted(row.person_id for row in loaded) == sorted(person.id for person in out + kept)
 
 
 def test_rebuilding_for_a_new_model_survives_a_second_worker_and_an_erasure(any_store):
@@ -37,7 +39,7 @@ def test_rebuilding_for_a_new_model_survives_a_second_worker_and_an_erasure(any_
     any_store.erase(grace.id, by="test")
     any_store.gallery.put_templates("other", rebuilt)
     any_store.gallery.put_templates("other", rebuilt)
-    assert list(any_store.gallery.templates("other")) == [(ada.id, ada.photo_id, b"new")]
+    assert list(any_store.gallery.templates("other")) == [(ada.id, ada.photo_id, b"new", CONDITIONS, False)]
     assert [template.data != b"new" for template in any_store.gallery.templates(MODEL)] == [True]
 
 

@@ -4,26 +4,49 @@ import secrets
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 from sqlalchemy import select
 
 from portico.store.history import Decision
 from portico.store.passages import NewPassage
-from portico.store.photos import NewPhoto, digest_of
+from portico.store.photos import NewPhoto, Origin, digest_of
 from portico.store.tables import readers
+from portico.vision.face import LANDMARKS, Face
+from portico.vision.naming.conditions import measure
 
 MODEL = "test-model"
+CONDITIONS = measure(
+    Face(
+        np.random.default_rng(0).integers(256, size=(112, 112), dtype=np.uint8),
+        np.ones((112, 112), bool),
+        1,
+        35,
+    )
+).tobytes()
 START = datetime(2027, 1, 2, 9, 0, 0, 800_000, UTC)
 
 
-def new_photo(data=None):
+def new_photo(data=None, origin=None):
     data = data or secrets.token_bytes(6000)
-    return NewPhoto(data, secrets.token_bytes(500), [1 + 2j] * 5, digest_of(data))
+    return NewPhoto(data, secrets.token_bytes(500), [1 + 2j] * 5, digest_of(data), CONDITIONS, origin)
 
 
 def enrol(store, name, **details):
     person = store.people.create(name, by="test", **details)
     store.photos.add(person.id, new_photo(), by="test", templates={MODEL: secrets.token_bytes(64)})
     return store.people.get(person.id)
+
+
+def add_face(store, passage):
+    """Make a photo of the passage's person out of it."""
+    photo = new_photo(origin=Origin(passage.id, passage.camera))
+    return store.photos.add(passage.person_id, photo, by="test", templates={MODEL: secrets.token_bytes(64)})
+
+
+def store_photo(store, person, aligned_jpeg, origin=None):
+    """With none of enrolment's checks, as an earlier version may have."""
+    photo = replace(new_photo(aligned_jpeg, origin), face_jpeg=aligned_jpeg, landmarks=LANDMARKS)
+    return store.photos.add(person.id, photo, by="test", templates={})
 
 
 def new_passage(person=None, at=START, reason="no_match", **fields):

@@ -6,6 +6,7 @@ from typing import IO, Self
 from portico.settings import Settings
 from portico.settings.retention import Retention
 from portico.store.audit import Audit
+from portico.store.baselines import CameraBaselines
 from portico.store.cameras import Cameras
 from portico.store.database import Database
 from portico.store.engines import database_url
@@ -33,6 +34,8 @@ class Store:
         self.people = People(database)
         self.photos = Photos(database)
         self.gallery = Gallery(database)
+        self.everybody = Gallery(database, everybody=True)
+        self.baselines = CameraBaselines(database)
         self.passages = Passages(database, retention)
         self.history = History(database)
         self.events = Events(database)

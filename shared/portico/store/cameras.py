@@ -22,6 +22,7 @@ SILENCE = timedelta(seconds=30)  # several missed reports, and more than a takeo
 SILENT = "nothing was heard from the camera"
 STOPPED = "capture was stopped"
 RECENT_PASSAGES = 1000
+POOR_SHARE, ENOUGH_PASSAGES = 0.25, 10  # rules of thumb for advice; the Prometheus alert has the same share
 MAX_CORNERS = 100
 
 
@@ -47,6 +48,8 @@ class Statistics:
     passages: int
     unnamed: int
     face_widths: list[float]  # in the source's pixels, rising
+    poor_quality: int  # as first decided, since a correction makes the picture no better
+    often_poor: bool  # so many that the camera or its light needs attention
 
 
 class Cameras:
@@ -120,10 +123,11 @@ class Cameras:
             Audit(self._database).record(by, "zone.changed", camera)
 
     def statistics(self, camera: str) -> Statistics:
-        query = select(passages.c.face_width, passages.c.person_id).where(passages.c.camera == camera)
+        query = select(passages.c.face_width, passages.c.person_id, passages.c.decided_reason)
+        latest = query.where(passages.c.camera == camera).order_by(passages.c.started_at.desc())
         with self._database.reading() as connection:
-            rows = connection.execute(
-                query.order_by(passages.c.started_at.desc()).limit(RECENT_PASSAGES)
-            ).all()
+            rows = connection.execute(latest.limit(RECENT_PASSAGES)).all()
         unnamed = sum(row.person_id is None for row in rows)
-        return Statistics(len(rows), unnamed, sorted(row.face_width for row in rows))
+        poor = sum(row.decided_reason == "poor_quality" for row in rows)
+        often_poor = len(rows) >= ENOUGH_PASSAGES and poor > POOR_SHARE * len(rows)
+        return Statistics(len(rows), unnamed, sorted(row.face_width for row in rows), poor, often_poor)

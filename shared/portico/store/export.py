@@ -15,7 +15,7 @@ from portico.store.history import History, Search
 from portico.store.paging import every
 from portico.store.people import People
 from portico.store.photos import Photos
-from portico.store.tables import audit, candidates, events, passages, templates
+from portico.store.tables import audit, baselines, candidates, conditions, events, passages, photos, templates
 
 OF_OTHERS = ("candidates", "previous_person_id")  # the fields of an event that mention other people
 
@@ -30,13 +30,15 @@ def export(database: Database, person_id: str, file: IO[bytes], by: str) -> None
         _add_records(archive, database, person_id)
 
 
-def _add_photos(archive: ZipFile, photos: Photos, person_id: str) -> None:
+def _add_photos(archive: ZipFile, stored: Photos, person_id: str) -> None:
     records = []
-    for photo in photos.of(person_id):
-        archive.writestr(f"photos/{photo.id}.jpg", photos.data(photo.id))
-        archive.writestr(f"photos/{photo.id}-face.jpg", photos.face_jpeg(photo.id))
+    for photo in stored.of(person_id):
+        archive.writestr(f"photos/{photo.id}.jpg", stored.data(photo.id))
+        archive.writestr(f"photos/{photo.id}-face.jpg", stored.face_jpeg(photo.id))
         landmarks = [(point.real, point.imag) for point in photo.landmarks]
-        records.append({"id": photo.id, "created_at": photo.created_at, "landmarks": landmarks})
+        records.append(
+            {"id": photo.id, "created_at": photo.created_at, "landmarks": landmarks, "origin": photo.origin}
+        )
     _add_lines(archive, "photos.jsonl", records)
 
 
@@ -55,9 +57,15 @@ def _add_records(archive: ZipFile, database: Database, person_id: str) -> None:
     their_passages = select(passages.c.id).where(passages.c.person_id == person_id)
     entries = audit.select().where((audit.c.subject == person_id) | audit.c.subject.in_(their_passages))
     with database.reading() as connection:
-        for name, query in (("mentions.jsonl", mentions), ("audit.jsonl", entries.order_by(audit.c.id))):
+        for name, query in (
+            ("mentions.jsonl", mentions),
+            ("audit.jsonl", entries.order_by(audit.c.id)),
+            ("baselines.jsonl", baselines.select().where(baselines.c.person_id == person_id)),
+        ):
             _add_lines(archive, name, (row._asdict() for row in connection.execute(query)))
         sent = read_events(connection, events.c.person_id == person_id)
+        for row in connection.execute(select(conditions).join(photos).where(photos.c.person_id == person_id)):
+            archive.writestr(f"templates/{row.photo_id}-conditions.float16", row.data)
         described = connection.execute(templates.select().where(templates.c.person_id == person_id)).all()
     own_parts = ({key: event.data[key] for key in event.data if key not in OF_OTHERS} for event in sent)
     _add_lines(archive, "events.jsonl", own_parts)

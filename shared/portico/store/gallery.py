@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, exists, null, or_, select, true
 
 from portico.store.database import Database, advance, counter, put
-from portico.store.tables import calibrations, gallery_changes, people, photos, templates
+from portico.store.tables import calibrations, conditions, gallery_changes, origins, people, photos, templates
 from portico.store.values import now
 
 REVISION = "gallery"
@@ -31,11 +31,16 @@ class StoredTemplate(NamedTuple):
     person_id: str
     photo_id: str
     data: bytes
+    conditions: bytes
+    from_passage: bool
 
 
 class Gallery:
-    def __init__(self, database: Database) -> None:
+    """Its members are the people who may be recognised now, or else `everybody`."""
+
+    def __init__(self, database: Database, *, everybody: bool = False) -> None:
         self._database = database
+        self._everybody = everybody
 
     def revision(self) -> int:
         """Read it before loading everybody, so that `changes` misses nothing."""
@@ -49,34 +54,42 @@ class Gallery:
             return Changes(counter(connection, REVISION), list(connection.scalars(changed)))
 
     def members(self, person_ids: Collection[str] | None = None) -> list[Member]:
-        """The people who may be recognised now."""
-        query = select(people.c.id, people.c.threshold, people.c.active_until)
+        query = select(people.c.id, people.c.threshold, null() if self._everybody else people.c.active_until)
         return [Member(*row) for row in self._stream(query, person_ids)]
 
     def templates(
         self, model_hash: str, person_ids: Collection[str] | None = None
     ) -> Iterator[StoredTemplate]:
         """Those of `members`, streamed in any order."""
-        query = select(templates.c.person_id, templates.c.photo_id, templates.c.data).join(people)
+        photo_id, from_passage = templates.c.photo_id, origins.c.photo_id.is_not(None)
+        query = (
+            select(templates.c.person_id, photo_id, templates.c.data, conditions.c.data, from_passage)
+            .join_from(templates, people)
+            .join(conditions, conditions.c.photo_id == photo_id)
+            .outerjoin(origins, origins.c.photo_id == photo_id)
+        )
         rows = self._stream(query.where(templates.c.model_hash == model_hash), person_ids)
         return (StoredTemplate(*row) for row in rows)
 
     def undescribed(self, model_hash: str, person_ids: Collection[str] | None = None) -> list[str]:
         """The ids of the members' photos that have no template under this model."""
-        described = select(templates.c.photo_id).where(
-            templates.c.photo_id == photos.c.id, templates.c.model_hash == model_hash
-        )
-        query = select(photos.c.id).join(people).where(~described.exists())
-        return [row.id for row in self._stream(query, person_ids)]
+        described = (templates.c.photo_id == photos.c.id) & (templates.c.model_hash == model_hash)
+        return self._photos_without(described, person_ids)
+
+    def unmeasured(self, person_ids: Collection[str] | None = None) -> list[str]:
+        """The ids of the members' photos whose conditions are not stored."""
+        return self._photos_without(conditions.c.photo_id == photos.c.id, person_ids)
 
     def put_templates(self, model_hash: str, by_photo_id: Mapping[str, bytes]) -> None:
-        """A photo that was removed meanwhile is passed over."""
         with self._database.writing() as connection:
-            for photo_id, data in by_photo_id.items():
-                if person_id := connection.scalar(select(photos.c.person_id).where(photos.c.id == photo_id)):
-                    key = {"photo_id": photo_id, "model_hash": model_hash}
-                    put(connection, templates, **key, person_id=person_id, data=data)
-                    mark_changed(connection, person_id)
+            for photo_id, person_id in _changing(connection, by_photo_id):
+                key = {"photo_id": photo_id, "model_hash": model_hash}
+                put(connection, templates, **key, person_id=person_id, data=by_photo_id[photo_id])
+
+    def put_conditions(self, by_photo_id: Mapping[str, bytes]) -> None:
+        with self._database.writing() as connection:
+            for photo_id, _ in _changing(connection, by_photo_id):
+                put(connection, conditions, photo_id=photo_id, data=by_photo_id[photo_id])
 
     def calibration(self, model_hash: str) -> bytes | None:
         query = select(calibrations.c.data).where(calibrations.c.model_hash == model_hash)
@@ -89,16 +102,28 @@ class Gallery:
             put(connection, calibrations, model_hash=model_hash, data=data)
             advance(connection, REVISION)
 
+    def _photos_without(self, row: ColumnElement[bool], person_ids: Collection[str] | None) -> list[str]:
+        query = select(photos.c.id).join(people).where(~exists().where(row))
+        return [found.id for found in self._stream(query, person_ids)]
+
     def _stream(self, query: Select[*tuple[Any, ...]], person_ids: Collection[str] | None) -> Iterator[Any]:
-        queries = [query]
+        queries, wanted = [query], true() if self._everybody else is_member()
         if person_ids is not None:
             ids = list(person_ids)
             queries = [query.where(people.c.id.in_(ids[at : at + BATCH])) for at in range(0, len(ids), BATCH)]
         with self._database.reading() as connection:
             for part in queries:
-                with connection.execute(part.where(is_member()).execution_options(yield_per=BATCH)) as rows:
+                with connection.execute(part.where(wanted).execution_options(yield_per=BATCH)) as rows:
                     for batch in rows.partitions():
                         yield from batch
+
+
+def _changing(connection: Connection, photo_ids: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each photo with its owner, who is marked as changed. One that was removed meanwhile is passed over."""
+    for photo_id in photo_ids:
+        if person_id := connection.scalar(select(photos.c.person_id).where(photos.c.id == photo_id)):
+            mark_changed(connection, person_id)
+            yield photo_id, person_id
 
 
 def is_member() -> ColumnElement[bool]:

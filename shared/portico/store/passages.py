@@ -18,7 +18,8 @@ from portico.store.events import HEAD, emit
 from portico.store.gallery import is_member
 from portico.store.history import NAMED, Decision, History, Passage
 from portico.store.people import People
-from portico.store.tables import cameras, candidates, events, passages, people, pictures
+from portico.store.photos import Photos
+from portico.store.tables import baselines, cameras, candidates, events, passages, people, pictures
 from portico.store.values import clean_note, iso, now
 
 _installed_version = cache(version)
@@ -100,6 +101,7 @@ class Passages:
             )
             emit(connection, "passage.updated", passage_id, person_id, passage.event_fields(), previous)
             self._audit.record(by, "passage.corrected", passage_id)
+            self._unlearn(connection, passage, by)
             return passage
 
     def hold(self, passage_id: str, note: str = "", *, by: str) -> Passage:
@@ -117,6 +119,16 @@ class Passages:
             if passage.hold is not None:
                 self._audit.record(by, "passage.released", passage_id)
             return self._change(connection, passage, held=False, hold=None)
+
+    def _unlearn(self, connection: Connection, corrected: Passage, by: str) -> None:
+        """Its face is nobody else's photo any longer, and must not count as an impostor against its owner."""
+        photos = Photos(self._database)
+        for photo in photos.from_passage(corrected.id):
+            if photo.person_id != corrected.person_id:
+                photos.remove(photo.id, by=by)
+        if corrected.source == "live":
+            theirs = (baselines.c.person_id == corrected.person_id) & (baselines.c.camera == corrected.camera)
+            connection.execute(baselines.delete().where(theirs))
 
     def _change(self, connection: Connection, passage: Passage, **values: object) -> Passage:
         connection.execute(passages.update().where(passages.c.seq == passage.seq), values)

@@ -15,7 +15,7 @@ from portico.store.database import Database
 from portico.store.events import emit_about_person
 from portico.store.gallery import mark_changed
 from portico.store.paging import PAGE, Page, read_page
-from portico.store.tables import erased, passages, people, photos
+from portico.store.tables import erased, origins, passages, people, photos
 from portico.store.values import clean_name, clean_note, new_id, normalised, now
 
 
@@ -33,7 +33,7 @@ class Person:
     active_until: datetime | None
     threshold: float | None  # the least score that names them; it can only raise the common one
     created_at: datetime
-    photo_id: str | None  # the first of their photos
+    photo_id: str | None  # the first of their photos; a passage's face only if they have no other
     photo_count: int
     last_seen: datetime | None  # when their latest passage started
 
@@ -48,9 +48,12 @@ class Details(TypedDict, total=False):
 
 DEFAULTS = Details(external_id=None, consent="", active=True, active_until=None, threshold=None)
 _theirs = photos.c.person_id == people.c.id
+_portraits_first = (
+    select(photos.c.id).outerjoin(origins).order_by(origins.c.photo_id.is_not(None), photos.c.created_at)
+)
 _PEOPLE = select(
     people,
-    select(photos.c.id).where(_theirs).order_by(photos.c.created_at).limit(1).label("photo_id"),
+    _portraits_first.where(_theirs).limit(1).label("photo_id"),
     select(func.count()).where(_theirs).label("photo_count"),
     select(func.max(passages.c.started_at)).where(passages.c.person_id == people.c.id).label("last_seen"),
 )

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, Select, select
+from sqlalchemy import Connection, Row, Select, select
 
 from portico.errors import NotFoundError
 from portico.store import tables
@@ -14,8 +14,16 @@ from portico.store.audit import Audit
 from portico.store.database import Database
 from portico.store.gallery import mark_changed
 from portico.store.people import People
-from portico.store.tables import photos
+from portico.store.tables import baselines, conditions, origins, photos
 from portico.store.values import new_id, now
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The passage whose face a photo is. Neither field is known for a face that version 0.1.0 enrolled."""
+
+    passage_id: str | None
+    camera: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +32,8 @@ class NewPhoto:
     face_jpeg: bytes  # the aligned face, for display
     landmarks: Iterable[complex]  # where the face lies in `data`
     digest: str  # of the file that was given, from which `data` is cut
+    conditions: bytes
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +43,10 @@ class Photo:
     digest: str
     landmarks: tuple[complex, ...]
     created_at: datetime
+    origin: Origin | None
 
 
-_PHOTOS = select(*(photos.c[field] for field in Photo.__match_args__))
+_PHOTOS = select(*(photos.c[field] for field in Photo.__match_args__[:-1]), origins).outerjoin(origins)
 
 
 def digest_of(data: bytes) -> str:
@@ -50,18 +61,22 @@ class Photos:
         self, person_id: str, photo: NewPhoto, *, by: str, templates: Mapping[str, bytes]
     ) -> Photo | None:
         """`templates` is by model hash. Gives None, and adds nothing, if the person has this photo."""
-        added = Photo(new_id(), person_id, photo.digest, tuple(photo.landmarks), now())
+        added = Photo(new_id(), person_id, photo.digest, tuple(photo.landmarks), now(), photo.origin)
         landmarks = [(float(point.real), float(point.imag)) for point in added.landmarks]
         row = {**asdict(added), "landmarks": landmarks, "face_jpeg": photo.face_jpeg, "data": photo.data}
+        origin = row.pop("origin")
         with self._database.writing() as connection:
             People(self._database).get(person_id)
             if person_id in self.owners(added.digest):
                 return None
             connection.execute(photos.insert(), row)
+            connection.execute(conditions.insert(), {"photo_id": added.id, "data": photo.conditions})
+            if origin:
+                connection.execute(origins.insert(), {"photo_id": added.id, **origin})
             add_template = tables.templates.insert().values(photo_id=added.id, person_id=person_id)
             for model_hash, data in templates.items():
                 connection.execute(add_template, {"model_hash": model_hash, "data": data})
-            mark_changed(connection, person_id)
+            _template_changed(connection, person_id)
             Audit(self._database).record(by, "photo.added", person_id, added.id)
         return added
 
@@ -69,8 +84,13 @@ class Photos:
         with self._database.writing() as connection:
             person_id = self.get(photo_id).person_id
             connection.execute(photos.delete().where(photos.c.id == photo_id))
-            mark_changed(connection, person_id)
+            _template_changed(connection, person_id)
             Audit(self._database).record(by, "photo.removed", person_id, photo_id)
+
+    def from_passage(self, passage_id: str) -> list[Photo]:
+        with self._database.reading() as connection:
+            rows = connection.execute(_PHOTOS.where(origins.c.passage_id == passage_id))
+            return [_photo(row) for row in rows]
 
     def owners(self, digest: str) -> list[str]:
         """The ids of the people who were enrolled from this very file."""
@@ -98,6 +118,13 @@ class Photos:
         raise NotFoundError(f"no photo has the id {photo_id!r}")
 
 
+def _template_changed(connection: Connection, person_id: str) -> None:
+    """What the cameras learned was of the old one."""
+    mark_changed(connection, person_id)
+    connection.execute(baselines.delete().where(baselines.c.person_id == person_id))
+
+
 def _photo(row: Row[*tuple[Any, ...]]) -> Photo:
     landmarks = tuple(complex(x, y) for x, y in row.landmarks)
-    return Photo(row.id, row.person_id, row.digest, landmarks, row.created_at)
+    origin = Origin(row.passage_id, row.camera) if row.photo_id else None
+    return Photo(row.id, row.person_id, row.digest, landmarks, row.created_at, origin)

@@ -7,15 +7,17 @@ from sqlalchemy import ColumnElement, Table, func, select, tuple_
 
 from portico.errors import UnavailableError
 from portico.settings.retention import Retention
+from portico.store.baselines import LIVE
 from portico.store.database import Database, counter, put
 from portico.store.events import FLOOR
 from portico.store.scrubbing import tidy_files
-from portico.store.tables import audit, counters, events, outages, passages, pictures, tokens
+from portico.store.tables import audit, baselines, counters, events, outages, passages, pictures, tokens
 from portico.store.values import now
 
 log = logging.getLogger(__name__)
 
 BATCH = 1000  # rows deleted in one transaction, so that a new passage never waits long for its turn
+RECORDING_DAYS = 1 / 24  # without a passage, after which a recording is taken to have ended
 
 
 def expire(database: Database, retention: Retention) -> None:
@@ -28,6 +30,10 @@ def expire(database: Database, retention: Retention) -> None:
     _delete(database, passages, (passages.c.stored_at < cutoff) & passages.c.seq.not_in(held))
     _delete(database, events, events.c.seq <= _raise_floor(database, cutoff))
     _delete(database, outages, (outages.c.started_at < cutoff) & (outages.c.ended_at < cutoff))
+    _delete(database, baselines, baselines.c.updated_at < cutoff)
+    _delete(
+        database, baselines, (baselines.c.updated_at < _ago(RECORDING_DAYS)) & (baselines.c.recording != LIVE)
+    )
     _delete(database, audit, audit.c.at < _ago(retention.audit_days))
     _delete(database, tokens, tokens.c.expires_at < now())
     try:

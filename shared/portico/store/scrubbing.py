@@ -66,7 +66,9 @@ def _scrub_sqlite(connection: Connection) -> None:
 def _scrub_postgresql(connection: Connection) -> None:
     """A plain VACUUM frees a row's space without overwriting it."""
     connection.exec_driver_sql(f"SET lock_timeout = '{engines.PATIENCE}s'")
-    connection.exec_driver_sql("VACUUM (FULL, ANALYZE) people, photos, templates, pictures")
+    connection.exec_driver_sql(
+        "VACUUM (FULL, ANALYZE) people, photos, origins, conditions, templates, baselines, pictures"
+    )
 
 
 def _empty_log(connection: Connection) -> bool:

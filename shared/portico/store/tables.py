@@ -93,6 +93,21 @@ photos = Table(
     _required("data", LargeBinary),  # last, so that SQLite reads the other columns without paging through it
 )
 
+origins = Table(  # of the photos that are a passage's face
+    "origins",
+    metadata,
+    Column("photo_id", _part_of("photos.id"), primary_key=True),
+    Column("passage_id", Text, index=True),  # the photo outlives it; both are null where nobody noted them
+    Column("camera", Text),
+)
+
+conditions = Table(
+    "conditions",
+    metadata,
+    Column("photo_id", _part_of("photos.id"), primary_key=True),
+    _required("data", LargeBinary),
+)
+
 templates = Table(
     "templates",
     metadata,
@@ -107,6 +122,20 @@ calibrations = Table(
     metadata,
     Column("model_hash", Text, primary_key=True),
     _required("data", LargeBinary),
+)
+
+baselines = Table(
+    "baselines",
+    metadata,
+    Column("model_hash", Text, primary_key=True),
+    Column("camera", Text, primary_key=True),
+    Column("recording", Text, primary_key=True),  # empty for the live camera
+    Column("person_id", _part_of("people.id"), primary_key=True, index=True),
+    _required("updated_at", Time, index=True),
+    *(
+        _required(name, Double)
+        for name in ("count", "light", "light_squared", "residual", "residual_by_light")
+    ),
 )
 
 gallery_changes = Table(
