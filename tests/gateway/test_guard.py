@@ -16,7 +16,7 @@ NEEDS = {
     "history": "list_passages export_passages get_passage list_outages camera_statistics",
     "pictures": "passage_picture portrait photo_face preview",
     "people": "list_people create_person put_person get_person change_person erase_person list_photos "
-    "remove_photo enrol identify",
+    "list_weak_photos remove_photo enrol identify",
     "history people": "correct_passage",
     "history people pictures": "export_person",
     "admin": "hold_passage release_passage draw_zone reset_zone "

@@ -2,32 +2,41 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from threading import Lock
 
 from portico.engines import load_engine
 from portico.enrolment.gallery import LiveGallery
 from portico.settings import Settings
 from portico.store import Store
+from portico.vision.engine import Engine
 
 
 class Faces:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._store = store
-        self._live: LiveGallery | None = None
+        self._loaded: dict[bool, LiveGallery] = {}
         self._lock = Lock()  # neither is thread-safe, and one decoded photo at a time bounds the memory
 
+    @cached_property
+    def _engine(self) -> Engine:
+        """Nothing is downloaded, which would keep a request waiting."""
+        return load_engine(self._settings, download=False)
+
     @contextmanager
-    def gallery(self) -> Iterator[LiveGallery]:
-        """Loaded on first use. Nothing is downloaded, which would keep a request waiting."""
+    def gallery(self, *, everybody: bool = False) -> Iterator[LiveGallery]:
+        """Loaded on first use."""
         with self._lock:
-            if self._live is None:
-                engine = load_engine(self._settings, download=False)
-                self._live = LiveGallery(self._store, engine, self._settings)
-            yield self._live
+            if everybody not in self._loaded:
+                self._loaded[everybody] = LiveGallery(
+                    self._store, self._engine, self._settings, everybody=everybody
+                )
+            yield self._loaded[everybody]
 
     def refresh(self) -> None:
         """So that an erased person's templates leave memory even if no photo comes."""
-        if self._live is not None:
-            with self.gallery() as live:
-                live.refresh()
+        with self._lock:
+            for live in self._loaded.values():
+                if live.gallery:  # looking over one person's photos must not load everybody
+                    live.refresh()

@@ -41,7 +41,7 @@ def guarded(tag: str, *scopes: Scope) -> APIRouter:
         route_class=GuardedRoute,
         tags=[tag],
         dependencies=needs(*scopes),
-        form_limits={"max_files": MAX_FILES, "max_fields": 10, "max_part_size": MAX_JSON},
+        form_limits={"max_files": MAX_FILES, "max_fields": MAX_FILES + 10, "max_part_size": MAX_JSON},
     )
 
 

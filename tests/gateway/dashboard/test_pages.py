@@ -3,7 +3,6 @@ import zipfile
 from datetime import UTC, datetime, timedelta
 from typing import get_args
 
-import cv2
 import pytest
 from playwright.sync_api import expect
 
@@ -14,7 +13,6 @@ from portico.store.values import now
 from portico.vision.naming.decision import Reason
 from tests.support import dashboard
 from tests.support.dashboard import go, press, sample_photo, upload
-from tests.support.photos import masked, saved
 from tests.support.records import START, enrol, walk
 from tests.support.waiting import until
 
@@ -161,7 +159,7 @@ def test_a_person_is_renamed_deactivated_exported_and_loses_a_photo(page, gatewa
     assert (ada.external_id, ada.active_until, ada.active, ada.photo_count) == ("00417", end, False, 0)
 
 
-def test_enrolling_gives_reasons_and_warns_of_a_known_face(page, gateway, visit):
+def test_enrolling_gives_reasons_and_keeps_the_form(page, gateway, visit):
     visit("people")
     dashboard.enrol(page, "Ada", upload("notes.png", b"not a picture"), external_id="7")
     expect(page.get_by_role("alert")).to_contain_text("“notes.png” is not")
@@ -171,22 +169,11 @@ def test_enrolling_gives_reasons_and_warns_of_a_known_face(page, gateway, visit)
     press(page, "Done")
     expect(page.get_by_role("heading", name="Ada")).to_be_visible()
 
-    dashboard.enrol(page, "Grace", sample_photo(1), external_id="7")
+    dashboard.enrol(page, "Grace", sample_photo(20), external_id="7")
     expect(page.get_by_role("alert")).to_contain_text("external id")
     page.get_by_label("External id (optional)").fill("8")
     press(page, "Enrol")
-    expect(page.get_by_text("this face is already enrolled as Ada")).to_be_visible()
-    press(page, "Remove this photo")
-    expect(page.get_by_text("removed again")).to_be_visible()
-    assert gateway.store.people.find("Grace").photo_count == 0
-
-
-def test_enrolling_warns_of_a_mask_and_of_somebody_elses_photo(page, start_gateway, neural):
-    page.goto(start_gateway(engine="neural").link())
-    dashboard.enrol(page, "Bo", sample_photo(7), sample_photo(20), upload("mask.png", saved(masked(7))))
-    expect(page.get_by_text("“7-0.png” was added.")).to_be_visible()
-    for file, warning in [("20-0.png", "unlike their first photo"), ("mask.png", "partly hidden")]:
-        expect(page.locator(".notice", has_text=file)).to_contain_text(warning)
+    expect(page.get_by_role("heading", name="Grace")).to_be_visible()
 
 
 def test_somebody_who_was_erased_comes_back_only_when_asked(page, gateway, visit):
@@ -213,15 +200,15 @@ def test_a_dropped_photo_starts_an_enrolment(page, visit):
     expect(page.get_by_role("alert")).to_contain_text("Add a photo first")
 
 
-def test_a_stranger_is_enrolled_from_their_passage(page, gateway, visit):
-    passage = walk(gateway.store, pictures=[as_jpeg(cv2.resize(photos()[1, 0], (112, 112)))])
-    visit(f"history/{passage.id}")
-    press(page, "Enrol face")
-    press(page, "Somebody new")
-    page.get_by_label("Name", exact=True).fill("Ada")
-    press(page, "Enrol")
-    expect(page.get_by_text("Ada is enrolled")).to_be_visible()
-    assert gateway.store.people.find("Ada").photo_count == 1
+def test_a_camera_with_many_poor_faces_gets_advice(page, gateway, visit):
+    for reason in ["poor_quality"] * 4 + ["no_match"] * 6:
+        walk(gateway.store, reason=reason), walk(gateway.store, camera="hall")
+    visit("cameras")
+    expect(page.locator(".cameras a")).to_contain_text(["40%poor view", "0%poor view"])
+    page.get_by_role("link", name="Many poor views").click()
+    expect(page.locator(".notice")).to_contain_text("Light the faces")
+    page.get_by_role("link", name="See when it happens").click()
+    expect(page.locator(".timeline a")).to_have_count(4)
 
 
 def test_a_zone_is_drawn_by_keyboard_alone(page, gateway, visit):
@@ -242,7 +229,7 @@ def test_a_zone_is_drawn_by_pointer_beside_the_cameras_figures(page, gateway, vi
     for person, width in ((None, 50), (None, 90), (None, 70), (enrol(gateway.store, "Ada"), 70)):
         walk(gateway.store, person, face_width=width)
     visit("cameras")
-    expect(page.locator(".figure")).to_have_text(["75%not named", "70 pxmedian face"])
+    expect(page.locator(".figure")).to_have_text(["75%not named", "0%poor view", "70 pxmedian face"])
     box = page.locator(".zone").bounding_box()
 
     def at(x, y):

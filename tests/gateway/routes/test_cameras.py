@@ -40,9 +40,10 @@ def test_a_drawn_zone_stands_in_for_the_settings_until_it_is_deleted(start_gatew
     assert gateway.client.delete(address).json() == default
 
 
-def test_statistics_count_the_unnamed(gateway):
-    walk(gateway.store, enrol(gateway.store, "Ada"), face_width=90), walk(gateway.store, face_width=50)
-    expected = {"passages": 2, "unnamed": 1, "face_widths": [50, 90]}
+def test_statistics_count_the_unnamed_and_the_poor(gateway):
+    walk(gateway.store, enrol(gateway.store, "Ada"), face_width=90)
+    walk(gateway.store, face_width=50, reason="poor_quality")
+    expected = {"passages": 2, "unnamed": 1, "face_widths": [50, 90], "poor_quality": 1, "often_poor": False}
     assert gateway.client.get("cameras/door/statistics").json() == expected
 
 

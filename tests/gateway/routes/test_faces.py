@@ -5,7 +5,10 @@ import pytest
 from PIL import Image
 
 from portico import samples
-from tests.support.records import walk
+from portico.gateway.guard import MAX_FILES
+from tests.support.faces import aligned, blurred
+from tests.support.photos import saved
+from tests.support.records import store_photo, walk
 from tests.support.waiting import until
 
 
@@ -44,20 +47,63 @@ def test_an_enrolled_person_is_identified_until_they_are_erased(gateway):
     assert (again.status_code, again.json()["error"]) == (409, "erased")
 
 
-def test_an_idle_gateway_drops_the_templates_of_somebody_whom_a_command_erased(gateway, portico):
+@pytest.mark.parametrize("everybody", [False, True])
+def test_an_idle_gateway_drops_the_templates_of_somebody_whom_a_command_erased(gateway, portico, everybody):
     person_id = enrol(gateway.client, photo(0), name="Ada").json()["person"]["id"]
-    with gateway.faces.gallery() as live:
-        assert person_id in live.gallery
+    with gateway.faces.gallery(everybody=everybody) as live:
+        assert person_id in live.refresh()
     assert portico("forget", "Ada", "--yes").status == 0
     until(lambda: person_id not in live.gallery)
 
 
-def test_enrolling_from_a_passage_needs_its_scopes_and_warns_of_a_known_face(gateway):
+def test_a_known_face_from_a_passage_needs_its_scopes_and_a_confirmation(gateway):
     ada = enrol(gateway.client, photo(0), name="Ada").json()["person"]
+    gateway.client.patch(f"people/{ada['id']}", json={"active": False})
     passage = walk(gateway.store, pictures=[gateway.store.photos.face_jpeg(ada["photo_id"])])
     assert enrol(gateway.client_with("people"), name="Eve", passage_id=passage.id).status_code == 403
     reply = enrol(gateway.client, name="Eve", passage_id=passage.id).json()
-    assert (reply["outcome"], reply["photos"][0]["resembles"]["person"]) == ("created", "Ada")
+    (result,) = reply["photos"]
+    assert (reply["outcome"], result["resembles"]["person"], result["confirmable"]) == (
+        "refused",
+        "Ada",
+        True,
+    )
+    assert enrol(gateway.client, name="Eve", passage_id=passage.id, confirm=0).json()["outcome"] == "created"
+    detail = gateway.client.get(f"passages/{passage.id}").json()
+    assert (detail["person"], detail["enrolled"]) == ("Eve", True)
+
+
+def test_a_confirmation_is_for_one_photo_whatever_its_name_and_excuses_no_flaw(start_gateway, neural):
+    client = start_gateway(engine="neural").client
+    ada = enrol(client, photo(7), name="Ada").json()["person"]
+    files = [("photos", ("a.png", data)) for data in (photo(20), photo(30), saved(blurred(7)))]
+    reply = client.post("enrolments", data={"person_id": ada["id"], "confirm": [1, 2]}, files=files).json()
+    results = [(result["outcome"], result["confirmable"]) for result in reply["photos"]]
+    assert results == [("refused", True), ("added", False), ("refused", False)]
+
+
+def test_every_photo_of_a_full_request_can_be_confirmed(gateway):
+    reply = enrol(gateway.client, *[b"x"] * MAX_FILES, name="Ada", confirm=list(range(MAX_FILES)))
+    assert len(reply.json()["photos"]) == MAX_FILES
+
+
+@pytest.mark.parametrize("place", [-1, 1, "0.png"])
+def test_confirming_a_photo_that_was_not_sent_is_a_mistake(gateway, place):
+    reply = enrol(gateway.client, photo(0), name="Ada", confirm=place)
+    assert (reply.status_code, "confirm" in reply.json()["message"]) == (400, True)
+
+
+def test_weak_photos_are_listed_without_loading_everybody(start_gateway, neural):
+    gateway = start_gateway(engine="neural")
+    ada = gateway.store.people.create("Ada", by="test")
+    assert gateway.client.get(f"people/{ada.id}/weak-photos").json()["items"] == []
+    _, weak = (store_photo(gateway.store, ada, aligned(neural, 7, blur=blur)) for blur in (0, 4))
+    listed = gateway.client.get(f"people/{ada.id}/weak-photos").json()["items"]
+    assert listed == [{"id": weak.id, "weakness": "poor_quality"}]
+    gateway.faces.refresh()
+    with gateway.faces.gallery(everybody=True) as live:
+        assert ada.id not in live.gallery
+    assert gateway.client.get("people/nobody/weak-photos").status_code == 404
 
 
 def test_an_enrolment_that_cannot_work_makes_nobody(gateway):

@@ -3,7 +3,8 @@ import io
 from datetime import timedelta
 
 from portico.gateway.routes import passages
-from tests.support.records import START, enrol, walk
+from tests.support.faces import aligned
+from tests.support.records import START, enrol, store_photo, walk
 
 MINUTE = timedelta(minutes=1)
 
@@ -120,3 +121,18 @@ def test_outages_are_listed_by_camera(gateway):
         gateway.store.cameras.report(camera, "down", START, "no answer")
     (outage,) = gateway.client.get("outages", params={"camera": "yard"}).json()["items"]
     assert (outage["camera"], outage["reason"], outage["ended_at"]) == ("yard", "no answer", None)
+
+
+def test_a_correction_offers_a_clear_face_that_is_not_theirs_yet_to_whoever_may_enrol_it(gateway, sift):
+    def offered(picture, person_id, client=gateway.client):
+        address = f"passages/{walk(gateway.store, pictures=[picture] if picture else []).id}/correction"
+        return client.post(address, json={"person_id": person_id}).json()["offer_face"]
+
+    ada, clear = enrol(gateway.store, "Ada"), aligned(sift, 7)
+    assert offered(clear, ada.id)
+    assert not offered(clear, ada.id, gateway.client_with("history", "people"))
+    assert not offered(clear, None)
+    assert not offered(None, ada.id)
+    assert not offered(aligned(sift, 7, blur=4), ada.id)
+    store_photo(gateway.store, ada, clear)
+    assert not offered(clear, ada.id)

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 
 from portico.bus import keys
 from portico.relay import relay
-from tests.support.records import enrol, walk
+from tests.support.records import add_face, enrol, walk
 
 
 def test_putting_by_external_id_creates_once_and_changes_only_what_is_sent(gateway):
@@ -92,3 +92,12 @@ def test_erasure_reaches_redis_with_no_worker_running(bus, start_gateway):
     assert "Lovelace" in str(bus.xrange(keys.EVENTS))
     gateway.client.delete(f"people/{person.id}")
     assert "Lovelace" not in str(bus.xrange(keys.EVENTS))
+
+
+def test_a_photos_camera_and_passage_are_part_of_the_history(gateway):
+    ada = enrol(gateway.store, "Ada")
+    face = add_face(gateway.store, passage := walk(gateway.store, ada))
+    for scopes, where in [(["people"], (None, None)), (["people", "history"], ("door", passage.id))]:
+        items = gateway.client_with(*scopes).get(f"people/{ada.id}/photos").json()["items"]
+        origins = {item["id"]: (item["origin"], item["camera"], item["passage_id"]) for item in items}
+        assert origins == {ada.photo_id: ("upload", None, None), face.id: ("passage", *where)}

@@ -1,19 +1,22 @@
-"""Enrolling and identifying: the routes that need the models."""
+"""Enrolling, identifying and looking over photos: the routes that need the models."""
 
 from dataclasses import replace
 from typing import Annotated
 
 from fastapi import File, Form, UploadFile
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from portico.enrolment.applicants import Applicant, Enrolment, Offer
 from portico.enrolment.enroller import Enroller
 from portico.enrolment.identification import Identification, identify_photo
 from portico.enrolment.passages import passage_photo
+from portico.enrolment.review import Weakness, weak_photos
+from portico.enrolment.sample import stored_samples
 from portico.errors import InputError
 from portico.gateway.context import Strict, TheCaller, TheGateway
 from portico.gateway.guard import guarded, require
 from portico.gateway.routes.people import Revive, as_seen_by
+from portico.store.paging import Page
 from portico.store.people import Details
 
 router = guarded("faces", "people")
@@ -22,12 +25,23 @@ router = guarded("faces", "people")
 class Application(Strict):
     photos: list[UploadFile] = Field(default_factory=list)
     passage_id: str | None = Field(
-        None, description="Use its face. Needs the history and pictures scopes too."
+        None,
+        description="Use its face, and make it their passage. Needs the history and pictures scopes too.",
+    )
+    confirm: list[int] = Field(
+        default_factory=list,
+        description="Take this one whomever it is like or unlike: its place among `photos`, from 0. "
+        "A passage's face comes after them.",
     )
     person_id: str | None = Field(None, description="Who gets the photos.")
     name: str | None = Field(None, description="Instead of `person_id`: the name of a new person.")
     external_id: str | None = None
     consent: str | None = None
+
+
+class WeakPhoto(BaseModel):
+    id: str
+    weakness: Weakness
 
 
 @router.post("/enrolments")
@@ -37,7 +51,7 @@ def enrol(
     caller: TheCaller,
     revive: Revive = False,
 ) -> Enrolment:
-    """Each photo gets its own result. A new person is made only if one of them is usable."""
+    """Each photo gets its own result, in order. A new person is made only if one of them is usable."""
     if bool(form.person_id) == bool(form.name):
         raise InputError("give either person_id, or the name of a new person")
     offers = [Offer(photo.filename or "photo", photo.file.read()) for photo in form.photos]
@@ -46,6 +60,10 @@ def enrol(
         offers.append(passage_photo(gateway.store, form.passage_id))
     if not offers:
         raise InputError("give photos or a passage_id")
+    for place in form.confirm:
+        if not 0 <= place < len(offers):
+            raise InputError(f"confirm must be the place of a photo, from 0 to {len(offers) - 1}")
+        offers[place] = replace(offers[place], confirmed=True)
     details = Details()
     if form.external_id:
         details["external_id"] = form.external_id
@@ -54,10 +72,19 @@ def enrol(
     if form.consent:
         details["consent"] = form.consent
     person_id = gateway.store.people.get(form.person_id).id if form.person_id else None
-    with gateway.faces.gallery() as live:
+    with gateway.faces.gallery(everybody=True) as live:
         applicant = Applicant(form.name or None, offers, person_id, details, revive=revive)
         enrolment = Enroller(live, caller.actor).enrol(applicant)
     return replace(enrolment, person=enrolment.person and as_seen_by(caller, enrolment.person))
+
+
+@router.get("/people/{person_id}/weak-photos")
+def list_weak_photos(person_id: str, gateway: TheGateway) -> Page[WeakPhoto]:
+    """Those of their stored photos that are likely to cause wrong or missing names."""
+    person = gateway.store.people.get(person_id)
+    with gateway.faces.gallery(everybody=True) as live:
+        weak = weak_photos(stored_samples(gateway.store, person.id, live.engine), live)
+    return Page([WeakPhoto(id=photo_id, weakness=weakness) for photo_id, weakness in weak.items()], None)
 
 
 @router.post("/identify")

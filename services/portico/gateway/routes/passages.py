@@ -7,6 +7,7 @@ from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, BaseModel, Field
 
+from portico.enrolment.passages import has_good_face
 from portico.gateway.access import Caller
 from portico.gateway.context import Paging, Strict, TheCaller, TheStore
 from portico.gateway.guard import guarded, needs
@@ -15,6 +16,7 @@ from portico.store import Store, history
 from portico.store.cameras import Outage
 from portico.store.history import Candidate, Decision, Outcome, Search
 from portico.store.paging import MAX_PAGE, Page, every
+from portico.store.photos import digest_of
 from portico.vision.naming.decision import Reason
 
 # Scores are in standard deviations above a stranger's: half of one clears this face and spares the person.
@@ -70,6 +72,7 @@ class PassageDetail(Passage):
     candidates: list[Candidate]
     version: str
     corrected_at: datetime | None
+    enrolled: bool = Field(description="Its face is one of its person's photos. A correction removes that.")
 
 
 class Correction(Strict):
@@ -87,6 +90,9 @@ class Suggestion(BaseModel):
 class Corrected(BaseModel):
     passage: PassageDetail
     suggestion: Suggestion | None
+    offer_face: bool = Field(
+        description="Its face is good enough to add to this person's photos, and this token may enrol it."
+    )
 
 
 class Hold(Strict):
@@ -122,9 +128,16 @@ def get_passage(passage_id: str, store: TheStore) -> PassageDetail:
 
 @router.post("/passages/{passage_id}/correction", dependencies=needs("people"))
 def correct_passage(passage_id: str, body: Correction, store: TheStore, caller: TheCaller) -> Corrected:
-    """Readers get `passage.updated`. To take the suggestion, PATCH that person's `threshold`."""
+    """Readers get `passage.updated`. To take the suggestion, PATCH that person's `threshold`.
+
+    A photo that was made from this passage for somebody else is removed.
+    """
     passage = store.passages.correct(passage_id, body.person_id, by=caller.actor)
-    return Corrected(passage=_detail(store, passage), suggestion=_suggestion(store, passage))
+    return Corrected(
+        passage=_detail(store, passage),
+        suggestion=_suggestion(store, passage),
+        offer_face=caller.may("pictures") and _has_new_face(store, passage),
+    )
 
 
 @router.put("/passages/{passage_id}/hold", dependencies=needs("admin"))
@@ -161,7 +174,16 @@ def _detail(store: Store, passage: history.Passage) -> PassageDetail:
         candidates=store.history.candidates(passage.id),
         version=passage.version,
         corrected_at=passage.corrected_at,
+        enrolled=bool(store.photos.from_passage(passage.id)),
     )
+
+
+def _has_new_face(store: Store, passage: history.Passage) -> bool:
+    """By digest, since a face that version 0.1.0 enrolled does not know its passage."""
+    if passage.person_id is None or not has_good_face(store, passage.id):
+        return False
+    pictures = (store.history.picture(passage.id, position) for position in range(passage.pictures))
+    return not any(passage.person_id in store.photos.owners(digest_of(picture)) for picture in pictures)
 
 
 def _suggestion(store: Store, passage: history.Passage) -> Suggestion | None:

@@ -3,7 +3,7 @@
 import io
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
@@ -13,7 +13,7 @@ from portico.forgetting import forget
 from portico.gateway.access import Caller
 from portico.gateway.context import Paging, Strict, TheCaller, TheGateway, TheStore
 from portico.gateway.guard import guarded, needs
-from portico.store import Store
+from portico.store import Store, photos
 from portico.store.erasure import Receipt
 from portico.store.paging import Page
 from portico.store.people import Person
@@ -54,6 +54,9 @@ class NewPerson(Named):
 class Photo(BaseModel):
     id: str
     created_at: datetime
+    origin: Literal["upload", "passage"]
+    camera: str | None = Field(description="Of a passage's face. Given only with the history scope.")
+    passage_id: str | None = Field(description="As `camera`. The passage may have expired since.")
 
 
 class Zip(Response):
@@ -63,6 +66,18 @@ class Zip(Response):
 def as_seen_by(caller: Caller, person: Person) -> Person:
     """When somebody last came is part of the history."""
     return person if caller.may("history") else replace(person, last_seen=None)
+
+
+def _photo_as_seen_by(caller: Caller, photo: photos.Photo) -> Photo:
+    """Where somebody walked is part of the history."""
+    walk = photo.origin if caller.may("history") else None
+    return Photo(
+        id=photo.id,
+        created_at=photo.created_at,
+        origin="passage" if photo.origin else "upload",
+        camera=walk.camera if walk else None,
+        passage_id=walk.passage_id if walk else None,
+    )
 
 
 def photo_of(store: Store, person_id: str, photo_id: str) -> str:
@@ -134,9 +149,9 @@ def export_person(person_id: str, store: TheStore, caller: TheCaller) -> Zip:
 
 
 @router.get("/people/{person_id}/photos")
-def list_photos(person_id: str, store: TheStore) -> Page[Photo]:
-    photos = store.photos.of(store.people.get(person_id).id)
-    return Page([Photo(id=photo.id, created_at=photo.created_at) for photo in photos], None)
+def list_photos(person_id: str, store: TheStore, caller: TheCaller) -> Page[Photo]:
+    theirs = store.photos.of(store.people.get(person_id).id)
+    return Page([_photo_as_seen_by(caller, photo) for photo in theirs], None)
 
 
 @router.delete("/people/{person_id}/photos/{photo_id}", status_code=204)

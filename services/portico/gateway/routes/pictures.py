@@ -41,7 +41,7 @@ def passage_picture(passage_id: str, position: int, store: TheStore) -> Jpeg:
 
 @router.get("/people/{person_id}/portrait", response_class=Jpeg)
 def portrait(person_id: str, store: TheStore) -> Jpeg:
-    """The face in a person's first photo."""
+    """The face in a person's first photo. A passage's face comes only if they have no other."""
     if (photo_id := store.people.get(person_id).photo_id) is None:
         raise NotFoundError("this person has no photo")
     return Jpeg(store.photos.face_jpeg(photo_id))

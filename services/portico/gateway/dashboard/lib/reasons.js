@@ -1,4 +1,4 @@
-// Why a passage was not named: a few words for lists, and what they mean.
+// Why a passage was not named, or a photo is weak: a few words for lists, and what they mean.
 
 export const REASONS = {
   no_match: {
@@ -15,7 +15,7 @@ export const REASONS = {
   },
   poor_quality: {
     label: "Poor view",
-    why: "The face was too blurred, dark, turned away or hidden to rest a name on.",
+    why: "The face was too blurred, grainy, turned away or hidden to judge. It may have been anybody, enrolled or not.",
   },
   no_face: {
     label: "No clear face",
@@ -26,4 +26,24 @@ export const REASONS = {
     why: "Nobody was enrolled at the time, so there was nobody to compare the face with.",
   },
   corrected: { label: "Name removed", why: "The name that Portico gave was marked as wrong." },
+};
+
+// Each `why` reads on from "Photo 2".
+export const WEAKNESSES = {
+  too_small: {
+    label: "Too small",
+    why: "shows a face too small to tell people apart well. Replace it with a closer one.",
+  },
+  poor_quality: {
+    label: "Poor quality",
+    why: "is blurred, grainy or turned away, so they may be missed or mistaken. Replace it with a sharp one from the front.",
+  },
+  partly_hidden: {
+    label: "Partly hidden",
+    why: "shows a masked or partly hidden face, which is a little like every stranger in a mask. Replace it with the whole face.",
+  },
+  unlike_their_other_photos: {
+    label: "Unlike the rest",
+    why: "is unlike their other photos. If it shows somebody else, remove it, or both get this name.",
+  },
 };

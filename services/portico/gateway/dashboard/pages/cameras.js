@@ -4,7 +4,7 @@ import { api, may, path, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { backLink, button } from "../parts/controls.js";
-import { noCameras, toast } from "../parts/notices.js";
+import { badge, noCameras, notice, toast } from "../parts/notices.js";
 import { health, healthInWords, preview } from "../parts/preview.js";
 import { ZoneEditor } from "../parts/zone-editor.js";
 
@@ -27,22 +27,25 @@ const statisticsOf = ({ name }) => api.get(path`cameras/${name}/statistics`);
 const median = (rising) => Math.round(rising[Math.floor(rising.length / 2)]);
 const figure = (value, label) => h("div.figure", h("strong.number", value), h("small", label));
 
-const figures = ({ passages, unnamed, face_widths }) =>
+const figures = ({ passages, unnamed, poor_quality, face_widths }) =>
   h(
     "div.figures",
     figure(passages ? percent(unnamed / passages) : "–", "not named"),
+    figure(passages ? percent(poor_quality / passages) : "–", "poor view"),
     figure(passages ? `${median(face_widths)} px` : "–", "median face"),
   );
 
 async function overview(camera) {
+  const statistics = await statisticsOf(camera);
   const title = h(
     "div",
     h("div.spread", h("h2", camera.name), health(camera)),
     h("small.clipped", healthInWords(camera) || "\u00a0"),
   );
+  const warning = statistics.often_poor && h("div", badge("warning", "Many poor views"));
   return h(
     "li",
-    h("a.card.stack", { href: path`#/cameras/${camera.name}` }, title, figures(await statisticsOf(camera))),
+    h("a.card.stack", { href: path`#/cameras/${camera.name}` }, title, figures(statistics), warning),
   );
 }
 
@@ -126,12 +129,21 @@ function facesCard(camera, statistics) {
     "section.card.stack",
     h("div", h("h2", "Faces"), h("small", `From its latest ${count(passages, "passage")}`)),
     figures(statistics),
+    statistics.often_poor && poorViewAdvice(camera),
     histogram(face_widths),
     camera.min_face && h("small", `Faces narrower than ${camera.min_face} px make no passage.`),
     h("small", h("code", "portico doctor"), " advises on placing the camera."),
     h("a", { href: unnamed }, "See the unnamed passages"),
   );
 }
+
+const poorViewAdvice = ({ name }) =>
+  notice(
+    "warning",
+    h("p", "Many faces are too grainy, blurred or turned away to judge, so enrolled people go unnamed."),
+    h("p", "Light the faces from the camera's side, and check its focus, lens, bit rate and aim."),
+    h("a", { href: withQuery("#/history", { camera: name, outcome: "poor_quality" }) }, "See when it happens"),
+  );
 
 function histogram(widths) {
   const step = 5 * Math.ceil((widths.at(-1) + 1) / BINS / 5);

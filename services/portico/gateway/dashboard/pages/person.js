@@ -4,11 +4,11 @@ import { api, may, path, url, withQuery } from "../lib/api.js";
 import { fill, h, icon } from "../lib/dom.js";
 import { count, date, fromField, moment, recently, score, toField } from "../lib/format.js";
 import { ask, backLink, button, facts, field, input, tell } from "../parts/controls.js";
-import { dropZone } from "../parts/drop.js";
-import { addPhotos, personFields } from "../parts/enrol.js";
+import { personFields } from "../parts/enrol.js";
 import { badge, notice, toast } from "../parts/notices.js";
 import { passageRow } from "../parts/passage-row.js";
-import { photo, removable } from "../parts/pictures.js";
+import { photoCard } from "../parts/photo-card.js";
+import { photo } from "../parts/pictures.js";
 import { standing } from "./people.js";
 
 const address = ({ id }) => path`people/${id}`;
@@ -23,7 +23,8 @@ export async function personPage({ id }) {
       may("history") && api.get("passages", { person_id: id, limit: 8 }),
     ]);
     const left = h("div.stack", details(person), photoCard(person, photos.items, draw), dataCard(person));
-    fill(page, heading(person, draw), h("div.columns", left, passages && latest(person, passages.items)));
+    const right = passages && latest(person, passages.items, draw);
+    fill(page, heading(person, draw), h("div.columns", left, right));
     if (document.activeElement === document.body) page.querySelector("button").focus({ preventScroll: true });
   }
 
@@ -81,31 +82,9 @@ function edit(person) {
   return ask({ title: "Edit person", body, action: "Save", submit });
 }
 
-function photoCard(person, photos, redraw) {
-  async function remove(id) {
-    const effect =
-      photos.length === 1 ? "It is their only one, so they will not be recognised." : "The others stay.";
-    const submit = () => api.delete(path`people/${person.id}/photos/${id}`);
-    if (
-      await ask({
-        title: "Remove this photo?",
-        body: h("p", effect),
-        action: "Remove",
-        kind: "destroy",
-        submit,
-      })
-    )
-      await redraw();
-  }
-  const tile = ({ id }, index) =>
-    removable(photo(person.id, id, `Photo ${index + 1}`), `photo ${index + 1}`, () => remove(id));
-  const zone = dropZone("Add photos", "Drop or choose", (files) => addPhotos(person, files).then(redraw));
-  return h("section.card.stack", h("h2", "Photos"), h("div.photos", photos.map(tile), zone));
-}
-
-function latest(person, passages) {
+function latest(person, passages, redraw) {
   const all = h("a", { href: withQuery("#/history", { person_id: person.id }) }, "See all");
-  const rows = passages.map((passage) => passageRow(passage, recently));
+  const rows = passages.map((passage) => passageRow(passage, recently, redraw));
   const none = h("li", h("p.row.muted", "They have not been seen yet."));
   return h(
     "section.card.flush",

@@ -87,11 +87,17 @@ export function dialog(title, content, kind = "box") {
   });
 }
 
-/** A dialog that asks before doing something. Resolves to what `submit` returned (or true), unless cancelled. */
+/**
+ * A dialog that asks before doing something. Resolves to what `submit` returned (or true), unless cancelled.
+ * It stays open if `submit` returns false.
+ */
 export function ask({ title, body, action, kind = "primary", cancel = "Cancel", submit }) {
   return dialog(title, (close) => {
     const actions = [button("plain", () => close(), cancel), h(`button.${kind}`, action)];
-    return form(body, actions, async (values) => close((await submit(values)) ?? true));
+    return form(body, actions, async (values) => {
+      const result = await submit(values);
+      if (result !== false) close(result ?? true);
+    });
   });
 }
 

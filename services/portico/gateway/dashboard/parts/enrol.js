@@ -1,13 +1,13 @@
 // Enrolling from photos or from a passage, and saying what became of each face.
 
-import { api, path, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { sendFaces } from "../lib/enrolments.js";
 import { count, sentence } from "../lib/format.js";
 import { choosePerson } from "./choose-person.js";
 import { ask, button, field, input, tell } from "./controls.js";
 import { dropZone } from "./drop.js";
 import { notice, toast } from "./notices.js";
-import { framed, removable } from "./pictures.js";
+import { removable, thumbnail } from "./pictures.js";
 
 export const personFields = ({ name, external_id, consent } = {}) => [
   field("Name", input("name", name, { required: true })),
@@ -21,38 +21,43 @@ export function enrolFromPhotos(dropped = []) {
   const thumbnails = h("div.strip");
 
   function add(file) {
-    const address = URL.createObjectURL(file);
-    const thumbnail = removable(framed(address, file.name), file.name, () => {
+    const tile = removable(thumbnail(file, file.name), file.name, () => {
       files.delete(file);
-      thumbnail.remove();
+      tile.remove();
     });
-    thumbnail.querySelector("img").onload = () => URL.revokeObjectURL(address);
     files.add(file);
-    thumbnails.append(thumbnail);
+    thumbnails.append(tile);
   }
 
   dropped.forEach(add);
   const hint = "One clear photo is enough, and a few are better.";
   const zone = dropZone("Drop photos here, or choose them", hint, (more) => more.forEach(add));
-  return enrolNew([zone, thumbnails], () => [...files].map((file) => ({ photos: file })));
+  return enrolNew([zone, thumbnails], () => [...files].map((file) => ({ file })));
 }
 
-/** Resolves to the person who got the passage's face, unless cancelled. */
-export async function enrolFromPassage(passage_id) {
-  const person = await choosePerson("Whose face is this?", "It joins their photos.", "Somebody new");
-  if (person === null) return enrolNew(null, () => [{ passage_id }]);
-  return person && addFaces(person, [{ passage_id }]);
+/** Resolves to the person who was chosen for the passage's face, unless cancelled. */
+export async function enrolFromPassage(passage) {
+  const face = { passage_id: passage.id };
+  const text = `It joins their photos, and this passage becomes theirs. ${photoAtStake(passage)}`;
+  const person = await choosePerson("Whose face is this?", text, "Somebody new");
+  if (person === null) return enrolNew(h("p", text), () => [face]);
+  return person && addFaces(person, [face]);
 }
+
+/** What to say before a passage changes hands. */
+export const photoAtStake = ({ enrolled, person }) =>
+  enrolled ? `This face is one of ${person}'s photos. If it was somebody else, that photo is removed.` : "";
 
 export const addPhotos = (person, files) =>
   addFaces(
     person,
-    files.map((file) => ({ photos: file })),
+    files.map((file) => ({ file })),
   );
 
-async function addFaces(person, faces) {
+export async function addFaces(person, faces) {
   toast("Looking for faces…");
-  return report(await send(faces, { person_id: person.id }));
+  const { results, ...outcome } = await sendFaces(faces, { person_id: person.id });
+  return report(outcome.person ?? person, results);
 }
 
 async function enrolNew(chooser, faces) {
@@ -62,88 +67,81 @@ async function enrolNew(chooser, faces) {
     h("input", { type: "checkbox", name: "revive" }),
     "Enrol them again, although they were erased",
   );
+  const refusals = h("div.stack.problem", { role: "alert" });
+  // Through the form, so that the name is checked, and a second click does not make a second person.
+  let confirmed;
+  function confirm(face) {
+    confirmed = face;
+    refusals.closest("form").requestSubmit();
+    confirmed = null;
+  }
+
   async function submit(details) {
-    if (!faces().length) throw new Error("Add a photo first.");
-    const outcome = await send(faces(), details).catch((error) => {
+    const offered = faces();
+    const place = offered.findIndex(({ file }) => confirmed && file === confirmed.file);
+    fill(refusals);
+    if (!offered.length) throw new Error("Add a photo first.");
+    const outcome = await (
+      place < 0 ? sendFaces(offered, details) : startWith(offered, place, details)
+    ).catch((error) => {
       revive.hidden &&= error.code !== "erased";
       throw error;
     });
-    if (!outcome.person) throw new Error(outcome.results.map(refusal).join("\n"));
-    return outcome;
+    if (outcome.person) return outcome;
+    fill(
+      refusals,
+      outcome.results.map((result) => verdict(result, confirm)),
+    );
+    refusals.scrollIntoView({ block: "nearest" });
+    return false;
   }
   const outcome = await ask({
     title: "Enrol a person",
-    body: [chooser, personFields(), revive],
+    body: [chooser, personFields(), revive, refusals],
     action: "Enrol",
     submit,
   });
-  return outcome && report(outcome);
+  return outcome && report(outcome.person, outcome.results);
 }
 
-/** One request for each face, so that a photo past the upload limit is refused alone. */
-async function send(faces, { revive, ...who }) {
-  const outcome = { person: null, results: [] };
-  for (const face of faces) {
-    const body = new FormData();
-    const fields = { ...face, ...(outcome.person ? { person_id: outcome.person.id } : who) };
-    for (const [name, value] of Object.entries(fields)) if (value) body.append(name, value);
-    const reply = await api.post(withQuery("enrolments", { revive }), body).catch((error) => {
-      if (error.status !== 413 && !outcome.person) throw error;
-      return { photos: [{ outcome: "refused", reason: `was not taken. ${error.message}` }] };
-    });
-    if (!reply.photos.length) throw new Error(sentence(reply.reason)); // the person was refused, not the photo
-    outcome.person = reply.person ?? outcome.person;
-    const label = face.photos?.name ?? "the passage's face";
-    outcome.results.push({ ...reply.photos[0], label, stray: reply.strays?.length > 0 });
+/** The confirmed face makes the person, and the others are then compared with it. */
+async function startWith(faces, place, details) {
+  const first = await sendFaces([{ ...faces[place], confirmed: true }], details);
+  if (!first.person) return first;
+  const rest = await sendFaces(faces.toSpliced(place, 1), { person_id: first.person.id });
+  return { person: rest.person ?? first.person, results: rest.results.toSpliced(place, 0, ...first.results) };
+}
+
+async function report(person, results) {
+  function row(result) {
+    const place = h("div", verdict(result, confirm));
+    async function confirm(face) {
+      const outcome = await sendFaces([{ ...face, confirmed: true }], { person_id: person.id });
+      fill(place, verdict(outcome.results[0], confirm));
+    }
+    return place;
   }
-  return outcome;
-}
-
-const refusal = ({ label, reason }) => sentence(`“${label}” ${reason}`);
-
-async function report({ person, results }) {
-  if (results.every((result) => result.outcome === "added" && !doubts(result).length))
+  if (results.every(({ outcome }) => outcome === "added"))
     toast(`${person.name} is enrolled, with ${count(person.photo_count, "photo")}.`);
-  else
-    await tell(
-      "Check these photos",
-      results.map((result) => verdict(result, person)),
-    );
+  else await tell("Check these photos", h("div.stack", { "aria-live": "polite" }, results.map(row)));
   return person;
 }
 
-function verdict(result, person) {
-  const { label, outcome, photo_id } = result;
-  if (outcome === "refused") return notice("danger", refusal(result));
-  if (outcome === "duplicate") return notice("good", `“${label}” was enrolled already.`);
-  const warnings = doubts(result);
-  if (!warnings.length) return notice("good", `“${label}” was added.`);
-  const undo = async () => {
-    await api.delete(path`people/${person.id}/photos/${photo_id}`);
-    fill(place, notice("good", `“${label}” was removed again.`));
-  };
-  const place = h(
+function verdict({ face, outcome, reason, confirmable, resembles }, confirm) {
+  const label = face.file ? `“${face.file.name}”` : "The passage's face";
+  if (outcome === "added") return notice("good", `${label} was added.`);
+  if (outcome === "duplicate") return notice("good", `${label} was enrolled already.`);
+  const refusal = sentence(`${label} ${reason}`);
+  if (!confirmable) return notice("danger", refusal);
+  const caution = resembles
+    ? "Add it only if they are two people, such as twins. Portico may then mix them up, or name neither."
+    : "Add it only if it is them, with a changed look. If it is somebody else, both get this name.";
+  const words = h(
     "div",
-    notice(
-      "warning",
-      h("p", `“${label}” was added, but check it.`),
-      ...warnings,
-      button("plain", undo, "Remove this photo"),
-    ),
+    h("p", refusal),
+    h("p.muted", caution),
+    button("plain", () => confirm(face), "Add it anyway"),
   );
-  return place;
-}
-
-function doubts({ resembles, stray, partly_hidden }) {
-  return [
-    resembles &&
-      h(
-        "p",
-        "This face is already enrolled as ",
-        h("strong", resembles.person),
-        ". If they are one person, Portico cannot tell the two apart, and may name neither.",
-      ),
-    stray && h("p", "It is unlike their first photo. If it shows somebody else, both get this name."),
-    partly_hidden && h("p", "The face is partly hidden, so it is a little like every stranger in a mask."),
-  ].filter(Boolean);
+  // File names repeat and say little, so the picture shows which one is meant.
+  return notice("warning", h("div.doubt", words, face.file && thumbnail(face.file)));
 }

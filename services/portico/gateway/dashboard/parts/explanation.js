@@ -51,6 +51,10 @@ function chart({ decision, candidates }) {
       ),
       h("span.number", score(value)),
     );
-  const legend = `The line is the ${score(decision.threshold)} that a name needed. Two unrelated faces score about 0.`;
+  const best = decision.person_id ? nameOf(decision.person_id, candidates) : "the best candidate";
+  const legend =
+    `The line is the ${score(decision.threshold)} that ${best} needed. ` +
+    "Each person has a threshold of their own, which is higher where their photos share this face's light. " +
+    "Two unrelated faces score about 0.";
   return [h("ul.scores", candidates.map(row)), h("small", legend)];
 }

@@ -10,7 +10,7 @@ import { face, portrait } from "./pictures.js";
 const WAYS = { in: "In", out: "Out" };
 
 /** A link to a passage. A plain click opens it over the list, which so keeps its place. */
-export function passageRow(passage, time = clock) {
+export function passageRow(passage, time = clock, onchange = null) {
   const row = h("li");
   const href = may("history") && path`#/history/${passage.id}`;
   const draw = (current) => row.replaceChildren(h("a.row", { href, onclick }, summary(current, time)));
@@ -18,7 +18,10 @@ export function passageRow(passage, time = clock) {
   async function onclick(event) {
     if (!href || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    const view = await passageView(passage.id, draw);
+    const view = await passageView(passage.id, (current) => {
+      draw(current);
+      onchange?.();
+    });
     await dialog("Passage", () => view, "sheet");
     // The row may have been drawn anew meanwhile, which loses the focus.
     document.querySelector(`a.row[href="${href}"]`)?.focus({ preventScroll: true });

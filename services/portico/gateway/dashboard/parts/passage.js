@@ -5,12 +5,14 @@ import { fill, h } from "../lib/dom.js";
 import { duration, moment, score } from "../lib/format.js";
 import { choosePerson } from "./choose-person.js";
 import { ask, button, facts, field, input } from "./controls.js";
-import { enrolFromPassage } from "./enrol.js";
+import { addFaces, enrolFromPassage, photoAtStake } from "./enrol.js";
 import { explanation } from "./explanation.js";
 import { notice, toast } from "./notices.js";
 import { face, portrait } from "./pictures.js";
 
 const WAYS = { in: "Going in", out: "Going out", unknown: "Not known" };
+
+const load = (id) => api.get(path`passages/${id}`);
 
 export async function passageView(id, onchange) {
   const view = h("div.stack.passage");
@@ -37,7 +39,7 @@ export async function passageView(id, onchange) {
     view.querySelector("button")?.focus();
   }
 
-  draw(await api.get(path`passages/${id}`));
+  draw(await load(id));
   return view;
 }
 
@@ -115,13 +117,12 @@ function actions(passage, changed) {
     });
     if (released) changed(released);
   };
+  const enrol = async () => (await enrolFromPassage(passage)) && changed(await load(passage.id));
   return h(
     "div.cluster",
     may("people") &&
       button("plain", () => correct(passage, changed), passage.person ? "Not this person" : "Say who it was"),
-    may("people", "pictures") &&
-      passage.pictures > 0 &&
-      button("plain", () => enrolFromPassage(passage.id), "Enrol face"),
+    may("people", "pictures") && passage.pictures > 0 && button("plain", enrol, "Enrol face"),
     may("admin") &&
       (passage.hold === null ? button("plain", hold, "Hold") : button("plain", release, "Release hold")),
   );
@@ -129,12 +130,29 @@ function actions(passage, changed) {
 
 async function correct(passage, changed) {
   const text = "The history changes, and every reader of events is told. The first decision stays on record.";
-  const person = await choosePerson("Who was it?", text, "Nobody who is enrolled");
+  const person = await choosePerson("Who was it?", `${text} ${photoAtStake(passage)}`, "Nobody who is enrolled");
   if (person === undefined) return;
   const reply = await api.post(path`passages/${passage.id}/correction`, { person_id: person?.id ?? null });
   changed(reply.passage);
   if (reply.suggestion) await offerThreshold(reply.suggestion);
+  if (reply.offer_face && (await wantsFace(passage, person))) {
+    await addFaces(person, [{ passage_id: passage.id }]);
+    changed(await load(passage.id));
+  }
 }
+
+const wantsFace = (passage, person) =>
+  ask({
+    title: `Add this face to ${person.name}'s photos?`,
+    body: [
+      comparison({ ...passage, person: person.name, person_id: person.id }),
+      h("p", "It is clear, and helps to name them at this camera. Add it only if you are sure."),
+      h("p.muted", "It is then kept like their other photos, after the passage has expired."),
+    ],
+    action: "Add face",
+    cancel: "Leave it",
+    submit: () => true,
+  });
 
 async function offerThreshold({ person_id, person, threshold }) {
   const raised = await ask({

@@ -7,6 +7,14 @@ export function framed(src, alt = "") {
   return h("span.picture", icon("person"), src ? h("img", { loading: "lazy", alt, onerror, src }) : null);
 }
 
+/** Of a file that the user chose. */
+export function thumbnail(file, alt) {
+  const address = URL.createObjectURL(file);
+  const picture = framed(address, alt);
+  picture.querySelector("img").onload = () => URL.revokeObjectURL(address);
+  return picture;
+}
+
 const stored = (address, alt) => framed(may("pictures") && url(address), alt);
 
 export const portrait = (personId, alt) =>
