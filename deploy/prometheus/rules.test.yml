@@ -72,6 +72,22 @@ tests:
           - exp_labels: { severity: warning, receiver: "webhook:door" }
             exp_annotations: { summary: "Events do not reach webhook:door" }
 
+  - name: a lamp fails after five hours; hall has a few poor faces and many strangers, and yard too few to tell
+    interval: 5m
+    input_series:
+      - { series: 'portico_passages_total{camera="door", outcome="named"}', values: 0+2x60 120x36 }
+      - { series: 'portico_passages_total{camera="door", outcome="poor_quality"}', values: 0x60 2+2x36 }
+      - { series: 'portico_passages_total{camera="hall", outcome="no_match"}', values: 0+9x97 }
+      - { series: 'portico_passages_total{camera="hall", outcome="poor_quality"}', values: 0+1x97 }
+      - { series: 'portico_passages_total{camera="yard", outcome="poor_quality"}', values: 0x60 5x36 }
+    alert_rule_test:
+      - { eval_time: 5h30m, alertname: PorticoFacesPoor }
+      - eval_time: 7h30m
+        alertname: PorticoFacesPoor
+        exp_alerts:
+          - exp_labels: { severity: warning, camera: door }
+            exp_annotations: { summary: Many faces at camera door are too poor to judge }
+
   - name: a camera is moved after five hours; hall always sees strangers from afar, and yard sees too few to tell
     interval: 5m
     input_series:

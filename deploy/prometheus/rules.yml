@@ -45,6 +45,16 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "Events do not reach {{ $labels.receiver }}" }
 
+      # Six hours, since a door has few passages at night, when poor faces are likeliest.
+      - alert: PorticoFacesPoor
+        expr: |
+          sum by (camera) (increase(portico_passages_total{outcome="poor_quality"}[6h]))
+            / (sum by (camera) (increase(portico_passages_total[6h])) >= 20)
+          > 0.25
+        for: 15m
+        labels: { severity: warning }
+        annotations: { summary: "Many faces at camera {{ $labels.camera }} are too poor to judge" }
+
       # The last two compare the past hour with the week before it, once both hold enough passages to tell.
       - alert: PorticoUnnamedJump
         expr: |

@@ -1,3 +1,4 @@
+import cv2
 import pytest
 
 from portico.bus.messages import Sighting, TrackClosed
@@ -5,6 +6,7 @@ from portico.cli.survey import Survey, face_advice, picture_advice
 from portico.samples.clips import FPS, Walk, frames, write_clip
 from portico.samples.doorway import HEIGHT, WIDTH
 from tests.support.needs import free_port, program
+from tests.support.records import enrol, walk
 
 
 def findings(outcome):
@@ -21,6 +23,24 @@ def test_a_sound_set_up_passes_and_its_faces_are_measured(portico, redis_server,
     camera = found["camera door"]
     assert (camera["width"], camera["height"], camera["fps"], camera["faces"]) == (WIDTH, HEIGHT, FPS, 2)
     assert 70 < camera["face_width"] < 130
+    assert camera["poor_faces"] == 0
+
+
+def test_faces_out_of_focus_are_pointed_out(portico, neural, tmp_path):
+    (folder := tmp_path / "door").mkdir()
+    for index, frame in enumerate(frames([Walk(0)])):
+        cv2.imwrite(str(folder / f"{index:03}.bmp"), cv2.GaussianBlur(frame, (0, 0), 5))
+    camera = findings(portico("doctor", folder))["camera door"]
+    assert camera["poor_faces"] == camera["faces"] > 0
+    assert any("blurred" in advice for advice in camera["advice"])
+
+
+def test_a_camera_whose_stored_passages_are_often_poor_is_pointed_out(portico, store):
+    enrol(store, "Ada")
+    for reason in ["poor_quality"] * 4 + ["no_match"] * 6:
+        walk(store, reason=reason), walk(store, camera="hall")
+    (advice,) = findings(portico("doctor"))["database"]["advice"]
+    assert "Camera door" in advice and "4 of its latest 10" in advice
 
 
 def test_each_failure_is_named_and_the_other_checks_go_on(portico, mjpeg_camera, monkeypatch):
@@ -57,7 +77,7 @@ def test_with_no_redis_named_a_server_must_be_installed(portico, monkeypatch):
     assert "no redis-server" in findings(portico("doctor"))["redis"]["detail"]
 
 
-def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, people=1):
+def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, people=1, clarity=0.9):
     track = TrackClosed(
         camera="door",
         opening="",
@@ -72,7 +92,7 @@ def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, 
         face_width=width,
         sightings=(Sighting(0, (left, 100, width, width), None),),
     )
-    seen = Survey(640, 480, fps, brightness, reduction, [track] * people)
+    seen = Survey(640, 480, fps, brightness, reduction, [track] * people, [clarity] * people)
     return [*picture_advice(seen), *face_advice(seen, min_face=40)]
 
 
@@ -80,7 +100,7 @@ def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, 
     ("flaw", "words"),
     [
         ({"fps": 3}, "Few frames"),
-        ({"brightness": 20}, "dark"),
+        ({"clarity": 0.5}, "grainy or blurred"),
         ({"people": 0}, "No face"),
         ({"width": 30}, "min_face"),
         ({"width": 50}, "closer"),
@@ -92,3 +112,8 @@ def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, 
 def test_each_flaw_of_placing_gets_its_advice(flaw, words):
     assert advice() == []
     assert words in advice(**flaw)[0]
+
+
+def test_darkness_is_mentioned_only_where_no_face_was_seen():
+    assert advice(brightness=20) == []
+    assert "dark" in advice(brightness=20, people=0)[1]

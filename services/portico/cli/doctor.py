@@ -11,11 +11,11 @@ from portico.capture.sources import Source, parse_sources
 from portico.cli import output
 from portico.cli.capture import Sources
 from portico.cli.supervisor.private_redis import find_server
-from portico.cli.survey import face_advice, picture_advice, survey
+from portico.cli.survey import FOR_CLEAR_FACES, face_advice, picture_advice, survey
 from portico.engines import load_engine
 from portico.errors import PorticoError
 from portico.settings import Settings, load_settings
-from portico.store import open_store
+from portico.store import Store, open_store
 from portico.store.engines import database_url, describe
 from portico.vision.engine import Engine
 
@@ -75,8 +75,19 @@ def _redis_advice(bus: Bus) -> Iterator[str]:
 def _database(settings: Settings) -> Finding:
     with open_store(settings) as store:
         people = store.people.count()
-    advice = [] if people else ["Nobody can be named yet: run `portico enroll FOLDER`."]
+        advice = [] if people else ["Nobody can be named yet: run `portico enroll FOLDER`."]
+        advice += _history_advice(store)
     return {"detail": f"{describe(database_url(settings))}, with {people} enrolled", "advice": advice}
+
+
+def _history_advice(store: Store) -> Iterator[str]:
+    """A look by day says nothing of the night, which the stored passages do."""
+    for state in store.cameras.states():
+        if (latest := store.cameras.statistics(state.camera)).often_poor:
+            yield (
+                f"Camera {state.camera} gave too poor a view in {latest.poor_quality} of its latest "
+                f"{latest.passages} passages: {FOR_CLEAR_FACES}."
+            )
 
 
 def _models(settings: Settings) -> Finding:
@@ -97,6 +108,7 @@ def _camera(source: Source, engine: Engine | None, seconds: float) -> Finding:
         "height": seen.height,
         "fps": seen.fps,
         "faces": len(seen.tracks) if engine else None,
+        "poor_faces": seen.poor_faces if engine else None,
         "face_width": seen.face_width,
         "advice": [*picture_advice(seen), *(face_advice(seen, source.camera.min_face) if engine else ())],
     }
