@@ -94,7 +94,7 @@ def cropped_doorway():
 
 
 def main():
-    neural, sift = reference_engine("neural"), reference_engine("sift")
+    neural, sift = reference_engine("sface"), reference_engine("sift")
     methods = {
         "YuNet's landmarks": (by_yunet, None),
         "Landmark network, each frame alone": (by_frames_alone, neural),

@@ -10,12 +10,14 @@ import argparse
 
 from benchmarks.labelled import first_faces, gallery_of, reference_engine
 from portico.vision.naming.evidence import gather_evidence
+from portico.vision.naming.gallery import template_of
 from portico.vision.naming.samples import describe_samples
 from portico.vision.parts import PARTS, cut_to
 from tests.support.embedders import EMBEDDERS, with_embedder
 
 SIZES = (1, 10, 50, 500)
 GALLERIES = 10
+NAMES = ("sface", *EMBEDDERS, "sift")
 
 
 def cell(galleries, probes, strangers):
@@ -31,7 +33,7 @@ def cell(galleries, probes, strangers):
 
 def measure(label, engine, enrolled, probes, strangers):
     describer, samples = engine.describer, describe_samples(engine)
-    templates = [(name, describer.template(face)) for name, face in enrolled.items()]
+    templates = [(name, template_of(describer, face)) for name, face in enrolled.items()]
     evidence = {
         part: (
             {name: gather_evidence(describer, [cut_to(face, part)]) for name, face in probes.items()},
@@ -41,19 +43,19 @@ def measure(label, engine, enrolled, probes, strangers):
     }
     for size in SIZES:
         starts = range(0, len(templates), size)[:GALLERIES]
-        galleries = [gallery_of(dict(templates[at : at + size]), describer, samples) for at in starts]
+        galleries = [gallery_of(dict(templates[at : at + size]), engine, samples) for at in starts]
         cells = [cell(galleries, *evidence[part]) for part in PARTS]
         print("|", " | ".join([label, str(size), *cells]), "|", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("embedders", nargs="*", help=f"any of {', '.join(EMBEDDERS)}, sift")
-    neural = reference_engine("neural")
+    parser.add_argument("embedders", nargs="*", help=f"any of {', '.join(NAMES)}")
+    neural = reference_engine("small")
     faces = [first_faces(f"wild/{folder}", neural) for folder in ("gallery", "probes", "strangers")]
     print("| Embedder | Enrolled |", " | ".join(PARTS), "|")
-    for name in parser.parse_args().embedders or [*EMBEDDERS, "sift"]:
-        measure(name, reference_engine("sift") if name == "sift" else with_embedder(neural, name), *faces)
+    for name in parser.parse_args().embedders or NAMES:
+        measure(name, with_embedder(neural, name) if name in EMBEDDERS else reference_engine(name), *faces)
 
 
 if __name__ == "__main__":

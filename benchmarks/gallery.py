@@ -23,6 +23,7 @@ from portico.enrolment.gallery import LiveGallery
 from portico.packing import pack
 from portico.settings import load_settings
 from portico.store import open_store, tables
+from portico.vision.naming.conditions import measure as measure_conditions
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.parts import cut_to
 
@@ -43,6 +44,8 @@ def enrol(store, describer, face, people):
                 for id in ids[start : start + 1000]
             ]
             connection.execute(tables.templates.insert().values(model_hash=describer.model_hash), rows)
+            measured = tables.conditions.insert().values(data=measure_conditions(face).tobytes())
+            connection.execute(measured, [{"photo_id": row["photo_id"]} for row in rows])
     return ids
 
 
@@ -74,10 +77,10 @@ def measure(engine, settings, people):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--engine", choices=["neural", "sift"], default="neural")
+    parser.add_argument("--engine", choices=["sface", "sift"], default="sface")
     parser.add_argument("--people", type=int)
     arguments = parser.parse_args()
-    people = arguments.people or (100_000 if arguments.engine == "neural" else 1000)
+    people = arguments.people or (100_000 if arguments.engine == "sface" else 1000)
     with tempfile.TemporaryDirectory() as home, threadpool_limits(1):
         settings = load_settings(home=home, cache=home, database=f"sqlite:///{home}/portico.db")
         print(json.dumps(measure(reference_engine(arguments.engine), settings, people)))

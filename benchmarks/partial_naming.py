@@ -9,6 +9,7 @@ A cell gives the walkers whose right match comes first, then those whose right m
 import argparse
 import json
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 
 import msgspec
@@ -19,15 +20,17 @@ from benchmarks.measuring import scorer
 from portico.alignment.stage import AlignmentStage
 from portico.bus.messages import TrackClosed, TrackUpdate
 from portico.capture.clips import read_clip
+from portico.vision.embedding.describer import NeuralDescriber
 from portico.vision.embedding.index import VIEWS
 from portico.vision.face import as_grey
 from portico.vision.mosaic import mosaic, weight
 from portico.vision.naming.evidence import gather_evidence
+from portico.vision.naming.gallery import template_of
 from portico.vision.naming.samples import describe_samples
 from portico.vision.parts import PARTS
 from portico.vision.regions.describer import RegionDescriber
 from portico.vision.sift import unit_length
-from tests.support.embedders import remembering, with_embedder
+from tests.support.embedders import remembering
 from tests.support.needs import reference
 
 REGIONS_WEIGHT = 0.25
@@ -47,18 +50,21 @@ def tracks_in(clip, engine):
 class Steps:
     """Each method scores a track's updates against every enrolled person."""
 
-    def __init__(self, describer, samples, enrolled):
-        self.describer = describer
-        templates = {name: describer.template(face) for name, face in enrolled.items()}
-        self.gallery = gallery_of(templates, describer, samples)
+    def __init__(self, engine, samples, enrolled):
+        self.describer = describer = engine.describer
+        self.embed = remembering("sface")
+        templates = {name: template_of(describer, face) for name, face in enrolled.items()}
+        self.gallery = gallery_of(templates, engine, samples)
         self.wholes = np.array([describer.glance(face) for face in enrolled.values()])
-        self.views = np.array([template["vectors"] for template in templates.values()], np.float32)
+        self.views = np.array(
+            [template.description["vectors"] for template in templates.values()], np.float32
+        )
         self.regions = RegionDescriber()
         self.region_index = self.regions.new_index(samples.strangers)
         self.region_index.add([self.regions.template(face) for face in enrolled.values()])
 
     def plain(self, updates):
-        return self.wholes @ unit_length(sum(remembering()(as_grey(face.image)) for face in sum(updates, ())))
+        return self.wholes @ unit_length(sum(self.embed(as_grey(face.image)) for face in sum(updates, ())))
 
     def filled(self, updates):
         return self.wholes @ unit_length(sum(self.describer.glance(face) for face in sum(updates, ())))
@@ -127,11 +133,11 @@ def cell(truth, tracks, names, scores_of):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=["wild", "studio"])
-    engine = with_embedder(reference_engine("neural"), "plain")
+    engine = replace(reference_engine("sface"), load_describer=lambda: NeuralDescriber(remembering("sface")))
     samples, columns = describe_samples(engine), {}
     for name in parser.parse_args().sets:
         enrolled = first_faces(f"{name}/gallery", engine)
-        steps = Steps(engine.describer, samples, enrolled)
+        steps = Steps(engine, samples, enrolled)
         for part in PARTS[1:]:
             truth = reference(f"data/{name}/{part}.csv")
             tracks = list(tracks_in(truth.with_suffix(".mp4"), engine))

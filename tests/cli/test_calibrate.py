@@ -4,8 +4,11 @@ import cv2
 
 from portico import samples
 from portico.enrolment.gallery import LiveGallery
+from portico.enrolment.portrait import as_jpeg
 from portico.settings import load_settings
+from tests.support.conditions import aligned
 from tests.support.photos import write
+from tests.support.records import store_photo
 
 
 def of_type(outcome, kind):
@@ -24,16 +27,22 @@ def test_a_running_gallery_takes_up_the_result_which_is_only_a_few_numbers(porti
     assert [answer["person"] for answer in answers] == ["Sample 02", None]
 
 
-def test_look_alikes_and_weak_photos_are_listed(portico, neural):
+def test_look_alikes_and_weak_photos_are_listed(portico, store, neural):
     people = samples.write_photos(Path("people"), range(5), shots=(0, 1))
     write(people / "Twin.png", 1, shot=2)
     write(people / "Sample 04/somebody else.png", 20)
     cv2.imwrite(people / "Far.png", cv2.resize(samples.photos()[21, 0], None, fx=0.5, fy=0.5))
-    portico("enroll", people)
+    doubtful = [people / "Twin.png", people / "Sample 04/somebody else.png"]
+    portico("enroll", people, *(word for photo in doubtful for word in ("--confirm", photo)))
+    store_photo(store, store.people.find("Sample 05"), as_jpeg(aligned(4).image // 25))
     outcome = portico("calibrate")
     assert [sorted(pair["people"]) for pair in of_type(outcome, "look_alikes")] == [["Sample 02", "Twin"]]
     weak = sorted((photo["person"], photo["reason"]) for photo in of_type(outcome, "weak_photo"))
-    assert weak == [("Far", "too_small"), ("Sample 04", "unlike_their_other_photos")]
+    assert weak == [
+        ("Far", "too_small"),
+        ("Sample 04", "unlike_their_other_photos"),
+        ("Sample 05", "poor_quality"),
+    ]
 
 
 def test_too_few_people_are_refused_in_one_line(portico, sift):

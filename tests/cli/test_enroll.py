@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from portico import samples
-from tests.support.photos import masked, saved, scene, write
+from tests.support.photos import saved, scene, write
 
 pytestmark = pytest.mark.usefixtures("sift")
 
@@ -43,15 +43,6 @@ def test_bad_photos_stop_nothing_are_listed_last_and_leave_nobody_behind(portico
         "Refused: staff/Wall.png shows no face",
     ]
     assert store.people.count() == 1
-
-
-def test_a_face_that_is_already_somebody_else_s_gets_a_warning(portico):
-    portico("enroll", "--name", "Ada", write(Path("a.png"), 0))
-    assert "Warning" not in portico("enroll", "--name", "Bo", write(Path("b.png"), 7)).err
-    outcome = portico("enroll", "--name", "Cy", "a.png")
-    assert outcome.status == 0
-    assert outcome.records[0]["photos"][0]["resembles"]["person"] == "Ada"
-    assert "looks like somebody else: Ada" in outcome.err
 
 
 def test_a_shared_name_is_not_guessed_at(portico):
@@ -149,28 +140,3 @@ def test_somebody_whose_picture_is_a_pdf_is_not_left_out_silently(portico, caplo
     Path("staff/Bo.PDF").touch()
     assert results(portico("enroll", "staff")) == {"Ada": "created"}
     assert "Bo.PDF is left out" in caplog.text
-
-
-def test_a_subfolder_of_several_people_gets_a_warning(portico, neural):
-    for file, person, shot in [("Ada/1", 0, 0), ("Ada/2", 0, 4), ("Sales/Bo", 7, 0), ("Sales/Cy", 20, 0)]:
-        write(Path(f"staff/{file}.png"), person, shot)
-    outcome = portico("enroll", "staff", "--engine", "neural")
-    assert [record["strays"] for record in outcome.records] == [[], ["staff/Sales/Cy.png"]]
-    assert "Cy.png is unlike the first photo of Sales" in outcome.err
-
-
-def test_a_later_photo_of_a_namesake_gets_a_warning(portico, neural):
-    def strays(file, person, shot=0):
-        outcome = portico("enroll", "--name", "Bo", write(Path(file), person, shot), "--engine", "neural")
-        return outcome.records[0]["strays"]
-
-    assert strays("first.png", 7) == strays("again.png", 7, 4) == []
-    assert strays("namesake.png", 20) == ["namesake.png"]
-
-
-def test_a_masked_face_is_enrolled_with_a_warning(portico):
-    masked(7).save("masked.png")
-    outcome = portico("enroll", "--name", "Bo", write(Path("plain.png"), 7), "masked.png")
-    photos = [(photo["outcome"], photo["partly_hidden"]) for photo in outcome.records[0]["photos"]]
-    assert (outcome.status, photos) == (0, [("added", False), ("added", True)])
-    assert "masked.png shows a partly hidden face" in outcome.err

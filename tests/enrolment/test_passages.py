@@ -1,9 +1,11 @@
 import pytest
 
 from portico import samples
-from portico.enrolment.passages import UNSEEN_GREY
+from portico.enrolment.passages import UNSEEN_GREY, has_good_face
 from portico.enrolment.portrait import as_jpeg, main_face
+from portico.store.photos import Origin
 from portico.vision.face import cut_face
+from tests.support.conditions import aligned
 from tests.support.photos import write
 from tests.support.records import new_passage
 
@@ -30,3 +32,36 @@ def test_a_passage_without_a_whole_face_enrols_nobody(portico, store, pictures, 
     outcome = portico("enroll", "--name", "Ada", "--passage", passage.id)
     assert (outcome.status, store.people.count()) == (1, 0)
     assert reason in outcome.err
+
+
+def test_the_passage_becomes_that_persons_and_is_erased_with_them(portico, store, pictures):
+    store.passages.record(passage := new_passage(pictures=pictures))
+    portico("enroll", "--name", "Ada", "--passage", passage.id)
+    ada = store.people.find("Ada")
+    assert store.history.get(passage.id).person_id == ada.id
+    assert store.photos.get(ada.photo_id).origin == Origin(passage.id, "door")
+    assert store.erase(ada.id, by="test").passages == 1
+
+
+def test_a_dark_passage_is_refused_and_stays_nobodys(portico, store, sift):
+    store.passages.record(passage := new_passage(pictures=[as_jpeg(aligned(2).image // 15)]))
+    outcome = portico("enroll", "--name", "Ada", "--passage", passage.id, "--confirm", passage.id)
+    assert (outcome.status, store.people.count(), has_good_face(store, passage.id)) == (1, 0, False)
+    assert "too blurred, dark or grainy" in outcome.err
+    assert store.history.get(passage.id).person_id is None
+
+
+def test_a_clear_face_of_the_walk_is_taken_before_a_larger_dark_one(portico, store, pictures):
+    store.passages.record(passage := new_passage(pictures=[as_jpeg(aligned(2).image // 15), pictures[1]]))
+    assert has_good_face(store, passage.id)
+    portico("enroll", "--name", "Ada", "--passage", passage.id)
+    assert store.photos.data(store.people.find("Ada").photo_id) == pictures[1]
+
+
+def test_a_passage_given_to_somebody_else_takes_its_face_along(portico, store, pictures):
+    store.passages.record(passage := new_passage(pictures=pictures))
+    portico("enroll", "--name", "Ada", "--passage", passage.id)
+    assert portico("enroll", "--name", "Bo", "--passage", passage.id).status == 1
+    assert portico("enroll", "--name", "Bo", "--passage", passage.id, "--confirm", passage.id).status == 0
+    assert [store.people.find(name).photo_count for name in ("Ada", "Bo")] == [0, 1]
+    assert store.history.get(passage.id).person == "Bo"

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from portico.enrolment.photos import decode_photo
-from portico.enrolment.portrait import face_of, main_face, make_portrait
+from portico.enrolment.portrait import main_face, make_portrait
 from portico.errors import InputError
-from portico.vision.face import cut_face
+from portico.vision.face import Location, cut_face
 from tests.support.photos import saved, scene
 
 PHOTOS = {
@@ -51,7 +51,8 @@ def test_the_stored_portrait_is_small_has_no_metadata_and_gives_the_same_face(si
     assert not stored.getexif()
     assert (
         np.abs(
-            face_of(portrait, landmarks, sift.finder).image.astype(int) - cut_face(photo, location).image
+            cut_face(decode_photo(portrait), Location(landmarks)).image.astype(int)
+            - cut_face(photo, location).image
         ).mean()
         < 2
     )

@@ -3,12 +3,13 @@
 import pytest
 
 from tests.support.footage import yardstick
+from tests.support.needs import MODELS, reference
 
 
 @pytest.mark.parametrize(
     ("embedder", "clip", "named"),
     [
-        ("sface", "portal/day", 13),
+        ("sface", "portal/day", 14),
         ("sface", "doorway/crowd", 6),
         ("small", "portal/day", 9),
         ("small", "doorway/crowd", 6),
@@ -19,3 +20,12 @@ def test_each_walker_of_a_real_crowd_has_one_passage_and_no_wrong_name(embedder,
     assert (figures["wrong"], figures["mixed"], figures["protocol"]) == (0, 0, 0)
     assert figures["once"] == figures["walkers"] == 14
     assert figures["named"] >= named
+
+
+@pytest.mark.parametrize("embedder", MODELS)
+def test_most_who_go_unnamed_at_night_are_too_poor_to_judge_and_not_strangers(embedder, portico, monkeypatch):
+    monkeypatch.setenv("PORTICO_MODELS", str(reference(MODELS[embedder])))
+    assert portico("enroll", reference("data/portal/gallery")).status == 0
+    events = portico("run", reference("data/portal/night.mp4")).records
+    reasons = [event["reason"] for event in events if event["type"] == "passage" and not event["person"]]
+    assert reasons.count("poor_quality") >= 0.8 * len(reasons) > 0

@@ -19,6 +19,8 @@ from portico.recognition import orphans
 from portico.recognition.worker import RecognitionWorker, recognize
 from portico.settings import load_settings
 from portico.store import open_store
+from portico.store.baselines import View
+from portico.vision.naming.baselines import Observation
 from tests.support.bus import dead_letters, rise_of
 from tests.support.records import walk
 from tests.support.waiting import until
@@ -66,7 +68,7 @@ def test_a_passage_is_stored_and_published_and_its_evidence_dropped(bus, store, 
     assert bus.xlen(keys.EVENTS) == store.events.head()
     assert all(passage.pictures for passage in stored_passages(store))
     assert [bus.hget(keys.passage(track[0].track), "evidence") for track in doorway.tracks[:2]] == [b"", b""]
-    assert all(bus.ttl(key) > 0 for key in bus.scan_iter())
+    assert all(bus.pttl(key) != -1 for key in bus.scan_iter())
 
 
 def test_alignment_is_told_once_a_passage_is_settled(bus, new_worker, doorway):
@@ -271,3 +273,70 @@ def test_another_pipelines_walk_is_left_alone_for_an_hour(
     monkeypatch.setattr(orphans, "STATE_LIFE", 0)
     stranger.work()
     assert told(store) == named_once(doorway.names[0])
+
+
+def learned(store, sift):
+    return store.baselines.of(View(sift.describer.model_hash, "door"))
+
+
+def walks(doorway, *numbers, source="live", opening="first"):
+    """These walkers again, each in a new passage."""
+    return [
+        replace(message, track=f"{opening}-{place}", source=source, opening=opening)
+        for place, number in enumerate(numbers)
+        for message in doorway.tracks[number]
+    ]
+
+
+def test_a_passage_teaches_its_camera_once_and_not_about_its_own_person(
+    bus, store, new_worker, doorway, sift
+):
+    send(bus, messages := walks(doorway, 0))
+    new_worker().work()
+    first = learned(store, sift)
+    assert {store.people.get(who).name: sums.count for who, sums in first.items()} == {doorway.names[2]: 1}
+    bus.delete(keys.passage(messages[0].track))  # so that it is decided again
+    send(bus, messages)
+    new_worker().work()
+    assert learned(store, sift) == first
+
+
+def test_a_recording_learns_in_a_copy_of_its_own(bus, store, new_worker, doorway, sift):
+    send(bus, walks(doorway, 1))
+    new_worker().work()
+    live = learned(store, sift)
+    send(bus, walks(doorway, 1, source="file", opening="replay"))
+    new_worker().work()
+    copy = store.baselines.of(View(sift.describer.model_hash, "door", "file/replay"))
+    assert learned(store, sift) == live
+    assert live and {who: round(copy[who].count) for who in live} == dict.fromkeys(live, 2)
+
+
+def test_a_passage_keeps_the_baselines_of_its_start(bus, store, new_worker, doorway, sift):
+    first, *rest = walks(doorway, 0)
+    worker, view = new_worker(), View(sift.describer.model_hash, "door")
+    send(bus, [first])
+    worker.work()
+    for _ in range(50):
+        store.baselines.teach(view, {store.people.find(doorway.names[0]).id: Observation(0, 2)})
+    send(bus, [*rest, *walks(doorway, 0, opening="later")])
+    until(lambda: worker.work() or not bus.xlen(keys.FACES))
+    earlier, later = sorted(stored_passages(store), key=lambda passage: passage.seq)
+    assert later.decision.threshold > earlier.decision.threshold + 1
+
+
+def test_a_passage_waits_for_the_end_of_an_earlier_one_that_a_dead_worker_took(
+    bus, store, new_worker, doorway
+):
+    patient = new_worker()
+    *updates, closing = walks(doorway, 1)
+    send(bus, updates)
+    patient.work()
+    elsewhere = [replace(message, camera="yard") for message in walks(doorway, 2, opening="yard")]
+    send(bus, [closing, *walks(doorway, 0, opening="later"), *elsewhere])
+    faces.read_faces(bus, 0)
+    patient.work()
+    assert told(store) == named_once(doorway.names[2])
+    successor = new_worker(lease=0.01)
+    until(lambda: successor.work() or not bus.xlen(keys.FACES))
+    assert told(store)[2:] == [("passage", None), *named_once(doorway.names[0])]

@@ -1,4 +1,4 @@
-"""Embedders whose scores are distributed otherwise than the test model's, all made from it."""
+"""Embedders whose scores are distributed otherwise than the small model's, all made from it."""
 
 import hashlib
 from dataclasses import replace
@@ -10,7 +10,7 @@ from portico.engines.folder import read_folder
 from portico.vision.embedding.describer import NeuralDescriber
 from portico.vision.embedding.embedder import Embedder, InputFormat
 from portico.vision.sift import unit_length
-from tests.support.needs import reference
+from tests.support.needs import MODELS, reference
 
 _random = np.random.default_rng(0)
 _OFFSET = unit_length(_random.normal(size=128))
@@ -31,9 +31,9 @@ EMBEDDERS = {
 
 
 @cache
-def remembering(input_format=None):
-    """The test model, which works out each picture's embedding only once."""
-    files = read_folder(reference("models"))
+def remembering(name, input_format=None):
+    """A reference embedder, which works out each picture's embedding only once."""
+    files = read_folder(reference(MODELS[name]))
     embedder, known = Embedder(files.embedder, input_format or files.input_format), {}
 
     def embed(image):
@@ -42,13 +42,14 @@ def remembering(input_format=None):
             known[key] = embedder(image)
         return known[key]
 
+    embed.digest = embedder.digest
     return embed
 
 
 class Altered:
     def __init__(self, name):
         self._change, input_format = EMBEDDERS[name]
-        self._embed = remembering(input_format)
+        self._embed = remembering("small", input_format)
         self.digest = name.encode()
 
     def __call__(self, image):

@@ -6,9 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.needs import reference
-
-MODELS = {"sface": "models/sface", "small": "models"}
+from tests.support.needs import MODELS, reference
 
 
 def yardstick(script, embedder, *cases):

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 REFERENCE = ROOT.parent / "shared"
+MODELS = {"sface": "models/sface", "small": "models"}  # in it, by embedder
 
 
 def lacking(what):

@@ -2,12 +2,13 @@
 
 from portico.cli import output
 from portico.engines import load_engine
-from portico.enrolment.gallery import LiveGallery, stored_face
+from portico.enrolment.gallery import LiveGallery
+from portico.enrolment.review import Review
+from portico.enrolment.sample import stored_samples
 from portico.errors import InputError
 from portico.packing import pack
 from portico.settings import load_settings
 from portico.store import Store, open_store
-from portico.vision.naming.review import Review
 
 _FEWEST = 3  # so that whoever is left out still has a gallery to be compared with
 _MOST = 2000  # four million pairs fix the scale; each one more would only take time
@@ -21,16 +22,16 @@ def calibrate() -> None:
     settings = load_settings()
     engine = load_engine(settings)
     with open_store(settings) as store:
-        gallery = LiveGallery(store, engine, settings).refresh()
+        live = LiveGallery(store, engine, settings)
+        gallery = live.refresh()
         if len(gallery) < _FEWEST:
             raise InputError(f"calibrating takes at least {_FEWEST} enrolled people, not {len(gallery)}")
         gallery.calibration = None  # so that a second run gives the same as the first
         person_ids = sorted(each.person_id for each in store.gallery.members() if each.person_id in gallery)
-        review = Review(gallery)
+        review = Review(live)
         for person_id in output.progress(person_ids[:_MOST], "Calibrating"):
-            faces = {photo.id: stored_face(store, photo.id, engine) for photo in store.photos.of(person_id)}
-            if faces:  # unless they were erased meanwhile
-                review.leave_out(person_id, faces)
+            if samples := stored_samples(store, person_id, engine):  # unless they were erased meanwhile
+                review.leave_out(person_id, samples)
         store.gallery.put_calibration(engine.describer.model_hash, pack(review.calibration()))
         _show_look_alikes(review, store)
         _show_weak_photos(review, store)

@@ -104,7 +104,7 @@ def _write_samples(folder: Path, walking_photos: tuple[int, ...]) -> tuple[Path,
 def _enrol(folder: Path, settings: Settings) -> None:
     applicants = [Applicant(name, list(map(Offer.of, photos))) for name, photos in people_in(folder).items()]
     with open_store(settings) as store:
-        enroller = Enroller(LiveGallery(store, load_engine(settings), settings), local_user())
+        enroller = Enroller(LiveGallery(store, load_engine(settings), settings, everybody=True), local_user())
         names = [enrolment.person.name for enrolment in enroller.enrol_all(applicants) if enrolment.person]
     output.say(f"Enrolled: {', '.join(names)}.")
 

@@ -52,6 +52,13 @@ def enroll(
     ] = None,
     consent: Annotated[str | None, typer.Option(help="A note of how consent was given.")] = None,
     revive: Annotated[bool, typer.Option("--revive", help="Allow the ids of erased people.")] = False,
+    confirm: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PHOTO_OR_PASSAGE",
+            help="Enrol this one although it is like somebody else, or unlike their other photos.",
+        ),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Give the results, but store nothing.")] = False,
 ) -> None:
     """Enrol people from a folder with a subfolder for each, or with one photo each, named after them."""
@@ -77,7 +84,8 @@ def enroll(
             applicants = [by_name(store, who, list(map(Offer.of, photos)), details) for who, photos in people]
         if not applicants:
             raise InputError(f"{roster} lists nobody" if roster else f"{paths[0]} holds no photos")
-        live = LiveGallery(store, load_engine(settings), settings)
+        applicants = _confirmed(applicants, confirm or [])
+        live = LiveGallery(store, load_engine(settings), settings, everybody=True)
         enroller = Enroller(live, local_user(), dry_run=dry_run)
         enrolments = list(output.progress(enroller.enrol_all(applicants), "Enrolling", len(applicants)))
     _report([_record(*each, dry_run) for each in zip_longest(rows, applicants, enrolments)], dry_run)
@@ -113,6 +121,24 @@ def _from_roster(
     return applicants
 
 
+def _confirmed(applicants: list[Applicant], named: list[str]) -> list[Applicant]:
+    """A file is known by where it lies, however its path is spelt."""
+    if not named:
+        return applicants
+
+    def key(offer: Offer) -> object:
+        return offer.origin.passage_id if offer.origin else Path(offer.label).resolve()
+
+    offered = {key(offer) for applicant in applicants for offer in applicant.photos}
+    keys = {name if name in offered else Path(name).resolve(): name for name in named}
+    if unknown := [name for found, name in keys.items() if found not in offered]:
+        raise SettingsError(f"--confirm {unknown[0]} is none of the photos or passages being enrolled")
+    return [
+        replace(one, photos=[replace(offer, confirmed=key(offer) in keys) for offer in one.photos])
+        for one in applicants
+    ]
+
+
 def _record(row: Row | None, applicant: Applicant, enrolment: Enrolment, dry_run: bool) -> output.Record:
     person = enrolment.person
     return {
@@ -139,6 +165,8 @@ def _report(records: list[output.Record], dry_run: bool) -> None:
     refusals = [line for record in records for line in _refusals(record)]
     for line in [*(line for record in records for line in _warnings(record)), *refusals]:
         output.say(line)
+    if any(photo["confirmable"] for record in records for photo in record["photos"]):
+        output.say("For twins or a changed look, add --confirm with that photo's path or that passage's id.")
     if refusals:
         raise typer.Exit(1)
 
@@ -150,13 +178,6 @@ def _who(record: output.Record) -> str:
 def _warnings(record: output.Record) -> Iterator[str]:
     if record["photo_count"] == 0:
         yield f"Warning: {_who(record)} has no photo, and will not be recognised"
-    for file in record["strays"]:
-        yield f"Warning: {file} is unlike the first photo of {record['name']}; are they of one person?"
-    for photo in record["photos"]:
-        if other := photo["resembles"]:
-            yield f"Warning: {photo['file']} looks like somebody else: {other['person']}"
-        if photo["partly_hidden"]:
-            yield f"Warning: {photo['file']} shows a partly hidden face; use a photo of the whole face"
 
 
 def _refusals(record: output.Record) -> list[str]:

@@ -17,6 +17,7 @@ from portico.settings import load_settings
 from portico.settings.cameras import Camera
 from portico.store import Store, open_store
 from portico.store.audit import local_user
+from portico.store.baselines import View
 from portico.vision.naming.evaluation import Trial, rates, trade_off
 from portico.vision.naming.gallery import Gallery
 
@@ -50,6 +51,7 @@ def evaluate(
         if not (gallery := LiveGallery(store, engine, settings).refresh()):
             raise InputError("nobody is enrolled: run portico enroll first")
         truth = {label: _person_id(label, store, gallery) for label in labels.values()}
+        baselines = store.baselines.of(View(engine.describer.model_hash, camera)) if camera else {}
         store.audit.record(local_user(), "photo.identified", detail=f"evaluation of {len(labels)} files")
     _mention_strangers([label for label, person_id in truth.items() if not person_id])
 
@@ -57,7 +59,7 @@ def evaluate(
     view = settings.cameras[camera] if camera else Camera()
     for file, label in output.progress(list(labels.items()), "Evaluating"):
         try:
-            found = trials_of(file, truth[label], engine, gallery, view)
+            found = trials_of(file, truth[label], engine, gallery, view, baselines)
         except InputError as error:
             failures.append(error)
             continue

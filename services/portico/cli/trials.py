@@ -12,6 +12,7 @@ from portico.errors import InputError
 from portico.recognition.stage import Findings, RecognitionStage
 from portico.settings.cameras import Camera
 from portico.vision.engine import Engine
+from portico.vision.naming.baselines import Baseline, Baselines, taught
 from portico.vision.naming.evaluation import Trial
 from portico.vision.naming.gallery import Gallery
 
@@ -33,7 +34,7 @@ def labelled_files(folder: Path) -> dict[Path, str]:
 
 
 def trials_of(
-    file: Path, person_id: str | None, engine: Engine, gallery: Gallery, camera: Camera
+    file: Path, person_id: str | None, engine: Engine, gallery: Gallery, camera: Camera, baselines: Baselines
 ) -> list[Trial]:
     """One for a photo, and one for each passage of a clip."""
     if not _is_clip(file):
@@ -41,20 +42,28 @@ def trials_of(
             return [Trial(person_id, gallery.decide(photo_evidence(read_photo(file), engine)))]
         except InputError as error:
             raise InputError(f"{file} {error}") from error
-    trials = list(_passages(file, person_id, engine, gallery, camera))
+    trials = list(_passages(file, person_id, engine, gallery, camera, dict(baselines)))
     return trials or ([Trial(person_id, gallery.decide([]))] if person_id else [])  # unseen is missed too
 
 
 def _passages(
-    clip: Path, person_id: str | None, engine: Engine, gallery: Gallery, camera: Camera
+    clip: Path,
+    person_id: str | None,
+    engine: Engine,
+    gallery: Gallery,
+    camera: Camera,
+    baselines: dict[str, Baseline],
 ) -> Iterator[Trial]:
+    """Like any recording, it learns in its own copy of the baselines."""
     alignment, recognition = AlignmentStage(engine), RecognitionStage(gallery, portraits=False)
     findings: dict[str, Findings] = {}
     for frame in read_clip(clip, camera):
         settled = [track for track, found in findings.items() if found.settled]
         for message in alignment.process(frame, settled):
             if isinstance(message, TrackMessage):
-                outcome = recognition.process(findings.pop(message.track, Findings()), message)
+                before = findings.pop(message.track, Findings(baselines=dict(baselines)))
+                outcome = recognition.process(before, message)
+                baselines |= taught(baselines, outcome.lesson)
                 if isinstance(message, TrackClosed) and outcome.decision:
                     yield Trial(person_id, outcome.decision, outcome.findings.identified)
                 else:

@@ -10,8 +10,9 @@ from prometheus_client import Counter, Histogram
 
 from portico.bus.messages import TrackClosed, TrackMessage
 from portico.metrics import LATENCY_BUCKETS
-from portico.recognition.stage import Findings
+from portico.recognition.stage import Outcome
 from portico.store import Store, history
+from portico.store.baselines import LIVE, View
 from portico.store.passages import NewPassage
 from portico.vision.engine import Engine
 from portico.vision.naming.decision import Decision, Reason
@@ -45,8 +46,13 @@ def record_name(store: Store, message: TrackMessage, person_id: str) -> None:
         _LATENCY.labels(message.camera).observe(time.time() - message.sent_at)
 
 
+def view_of(message: TrackMessage, engine: Engine) -> View:
+    recording = LIVE if message.source == "live" else f"file/{message.opening}"
+    return View(engine.describer.model_hash, message.camera, recording)
+
+
 def record_passage(
-    store: Store, engine: Engine, closed: TrackClosed, findings: Findings, decision: Decision
+    store: Store, engine: Engine, closed: TrackClosed, outcome: Outcome, decision: Decision
 ) -> None:
     passage = NewPassage(
         id=closed.track,
@@ -66,10 +72,13 @@ def record_passage(
             model_hash=engine.describer.model_hash,
         ),
         candidates=[(candidate.person_id, candidate.score) for candidate in decision.candidates],
-        pictures=[portrait.jpeg for portrait in findings.portraits],
+        pictures=[portrait.jpeg for portrait in outcome.findings.portraits],
         frames=to_builtins(closed.sightings),
     )
-    if store.passages.record(passage):
+    with store.transaction():
+        if recorded := store.passages.record(passage):  # so a replay teaches nothing twice
+            store.baselines.teach(view_of(closed, engine), outcome.lesson)
+    if recorded:
         _PASSAGES.labels(closed.camera, decision.reason or history.NAMED).inc()
         _FACE_WIDTH.labels(closed.camera).observe(closed.face_width)
 

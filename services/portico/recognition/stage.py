@@ -1,12 +1,13 @@
 """The recognition stage: a track's messages in, in order, and a decision out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from portico.bus.messages import TrackClosed, TrackMessage
 from portico.recognition.pictures import Portrait, best_portraits
+from portico.vision.naming.baselines import Baseline, Lesson
 from portico.vision.naming.decision import Decision
 from portico.vision.naming.evidence import Evidence, gather_evidence
 from portico.vision.naming.gallery import Gallery
@@ -21,12 +22,14 @@ class Findings(Struct, frozen=True):
     portraits: tuple[Portrait, ...] = ()
     identified: str | None = None  # a person's id
     settled: bool = False
+    baselines: dict[str, Baseline] = {}  # its camera's, as of its start
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
     findings: Findings
     decision: Decision | None = None  # the final one for a TrackClosed; otherwise only the first with a name
+    lesson: Lesson = field(default_factory=dict)  # for the camera's baselines, from a TrackClosed
 
 
 class RecognitionStage:
@@ -49,9 +52,13 @@ class RecognitionStage:
             return Outcome(findings)
         if not findings.evidence and findings.identified in self._gallery:
             return Outcome(findings, Decision(findings.identified, None))  # the name outlived its evidence
-        decision = self._gallery.decide(findings.evidence, final=final, identified=findings.identified)
+        evidence, baselines = findings.evidence, findings.baselines
+        decision = self._gallery.decide(
+            evidence, final=final, identified=findings.identified, baselines=baselines
+        )
         if final:
-            return Outcome(findings, decision)
+            named = set(filter(None, [findings.identified, decision.person_id]))
+            return Outcome(findings, decision, self._gallery.lesson(evidence, named, baselines))
         first_name = findings.identified is None and decision.person_id is not None
         findings = replace(
             findings,

@@ -16,12 +16,12 @@ from portico.bus.loop import consume
 from portico.bus.membership import Membership, Pulse
 from portico.bus.messages import TrackClosed, TrackMessage, TrackUpdate
 from portico.enrolment.gallery import LiveGallery
-from portico.errors import SettingsError, UnavailableError
+from portico.errors import InputError, SettingsError, UnavailableError
 from portico.metrics import STAGE_SECONDS, count_lost
 from portico.packing import pack, unpack
 from portico.recognition.chores import Courier
 from portico.recognition.orphans import CHECK_SECONDS, Orphans
-from portico.recognition.recorder import record_name, record_passage, start_counting
+from portico.recognition.recorder import record_name, record_passage, start_counting, view_of
 from portico.recognition.stage import Findings, RecognitionStage
 from portico.relay import relay
 from portico.settings import Settings
@@ -121,6 +121,8 @@ class RecognitionWorker:
         if message.number < progress.next:
             faces.finish(self._bus, delivery.id)
             return True
+        if self._must_wait_for_baselines(delivery.id, message):
+            return False
         with STAGE_SECONDS.labels("recognition").time():
             after, announce = self._decide(message, self._findings(progress, message))
         overloaded = not delivery.taken_over and self._pulse.age(delivery.id) > _OVERLOADED
@@ -131,12 +133,29 @@ class RecognitionWorker:
                 relay(self._store, self._bus)
         return True
 
+    def _must_wait_for_baselines(self, entry: bytes, message: TrackMessage) -> bool:
+        """A passage reads its camera's at its start, and writes them at its end.
+
+        Those keep the stream's order, so no result depends on which worker is quicker, or was killed.
+        """
+        writes = isinstance(message, TrackClosed)
+        for payload in faces.payloads_before(self._bus, entry) if writes or message.number == 0 else ():
+            with suppress(InputError):  # whoever holds it will set it aside
+                other: TrackMessage = unpack(payload, TrackUpdate | TrackClosed)
+                clashes = isinstance(other, TrackClosed) or (writes and other.number == 0)
+                if clashes and other.camera == message.camera:
+                    return True
+        return False
+
     def _findings(self, progress: Progress, message: TrackMessage) -> Findings:
         findings = Findings(identified=progress.person_id, settled=progress.settled)
         if progress.evidence:
             saved: _Saved = unpack(progress.evidence, _Saved)
             same_model = saved.model == self._membership.model
             findings = saved.findings if same_model else replace(findings, settled=False)
+        if not findings.evidence:
+            baselines = self._store.baselines.of(view_of(message, self._gallery.engine))
+            findings = replace(findings, baselines=baselines)
         if message.number > progress.next:  # Redis lost some of it; the database knows of any name
             findings = replace(findings, identified=self._store.passages.identified_as(message.track))
         return findings
@@ -149,7 +168,7 @@ class RecognitionWorker:
         outcome = self._stage.process(findings, message)
         findings, decision = outcome.findings, outcome.decision
         if decision and isinstance(message, TrackClosed):
-            record_passage(self._store, self._gallery.engine, message, findings, decision)
+            record_passage(self._store, self._gallery.engine, message, outcome, decision)
             # The evidence ends with the walk. A file's passages can share the courier's next round.
             return Progress(message.track, message.number + 1), message.source == "live"
         if decision and decision.person_id:

@@ -15,13 +15,13 @@ from portico.engines import load_engine
 from portico.engines.strangers import empty_gallery
 from portico.enrolment.photos import read_photo
 from portico.enrolment.portrait import main_face, photo_evidence
+from portico.enrolment.sample import FLAWS, Sample
 from portico.errors import InputError
 from portico.settings import load_settings
-from portico.vision.describer import Arrays
 from portico.vision.face import Face, Picture
 from portico.vision.naming.decision import Decision
 from portico.vision.naming.evidence import gather_evidence
-from portico.vision.naming.gallery import Enrolled, Gallery
+from portico.vision.naming.gallery import Enrolled, Gallery, Template
 from portico.vision.tracking.joint import Sight
 from portico.vision.tracking.rules import Rules
 from portico.vision.tracking.shot import Shot
@@ -49,17 +49,19 @@ class Portico:
     def __init__(self, **settings: Any) -> None:
         self._settings = load_settings(**settings)
         self._engine = load_engine(self._settings)
-        self._templates: dict[str, list[Arrays]] = {}
+        self._templates: dict[str, list[Template]] = {}
 
     @cached_property
     def _gallery(self) -> Gallery:
         return empty_gallery(self._engine, self._settings)
 
     def enrol(self, person_id: str, photo: Photo) -> None:
-        """Call it again to add more photos. Raises `InputError` unless the photo has one clear subject."""
-        picture, finder = _picture(photo), self._engine.finder
-        face = finder.face(picture, main_face(picture, finder, must_be_clear=True))
-        self._templates.setdefault(person_id, []).append(self._engine.describer.template(face))
+        """Call it again to add more photos. Raises `InputError` unless it shows one good, whole face."""
+        picture = _picture(photo)
+        sample = Sample.of(picture, main_face(picture, self._engine.finder, must_be_clear=True), self._engine)
+        if sample.flaw:
+            raise InputError(f"the photo {FLAWS[sample.flaw]}")
+        self._templates.setdefault(person_id, []).append(sample.template)
         self._gallery.put({person_id: Enrolled(self._templates[person_id])})
 
     def align(self, frames: Iterable[Photo], fps: float = 15, min_face: float = 40) -> list[AlignedTrack]:

@@ -1,5 +1,6 @@
 """Recognition's end of the faces stream. An entry leaves the stream when it has been dealt with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from portico.bus import keys
@@ -79,6 +80,19 @@ def count_try(bus: Bus, entry: bytes, step: int = 1) -> int:
 def any_before(bus: Bus, entry: bytes) -> bool:
     """Whether an earlier entry is still to be dealt with."""
     return still_waiting(bus, b"(" + entry)
+
+
+def payloads_before(bus: Bus, entry: bytes) -> Iterator[bytes]:
+    """Of the earlier entries that are still to be dealt with. They are large, so they come one at a time."""
+    after = b"-"
+    while True:
+        with reaching_redis():
+            found = bus.xrange(keys.FACES, min=after, max=b"(" + entry, count=1)
+        if not found:
+            return
+        earlier, fields = found[0]
+        after = b"(" + earlier
+        yield fields.get(b"message", b"")
 
 
 @reaching_redis()

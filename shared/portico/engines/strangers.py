@@ -11,6 +11,7 @@ from portico.packing import pack, unpack
 from portico.settings import Settings
 from portico.vision.engine import Engine
 from portico.vision.naming.gallery import Gallery
+from portico.vision.naming.impostors import shipped_model
 from portico.vision.naming.samples import Samples, describe_samples
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,8 @@ log = logging.getLogger(__name__)
 
 def empty_gallery(engine: Engine, settings: Settings) -> Gallery:
     """It knows nobody yet, but it knows how strangers score."""
-    return Gallery(engine.describer, _samples(engine, settings.cache), settings.false_name_rate)
+    samples = _samples(engine, settings.cache)
+    return Gallery(engine.describer, samples, shipped_model(engine.name), settings.false_name_rate)
 
 
 def _samples(engine: Engine, cache: Path) -> Samples:

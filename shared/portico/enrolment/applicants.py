@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from portico.store.history import Candidate
 from portico.store.people import Details, Person
+from portico.store.photos import Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +16,8 @@ class Offer:
 
     label: str  # how its result names it
     source: Path | bytes = field(repr=False)
-    aligned: bool = False  # a passage's picture: the face is known to fill it
+    origin: Origin | None = None  # for a passage's picture
+    confirmed: bool = False  # it is this person's, whoever else it looks like
 
     @classmethod
     def of(cls, file: Path) -> Self:
@@ -41,8 +43,9 @@ class PhotoResult:
     outcome: Literal["added", "duplicate", "refused"]
     reason: str | None = None  # reads on from the file's name
     photo_id: str | None = None
-    resembles: Candidate | None = None  # somebody else, whose name this face would be given
-    partly_hidden: bool = False  # as by a mask, which makes it a little like every masked stranger
+    resembles: Candidate | None = None  # whose face it is already; with no id, if they are as new
+    partly_hidden: bool = False  # as by a mask
+    confirmable: bool = False  # refused only for whom it is like, or unlike: a confirmed offer is taken
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,4 +54,4 @@ class Enrolment:
     person: Person | None
     photos: Sequence[PhotoResult] = ()
     reason: str | None = None  # for a refusal
-    strays: Sequence[str] = ()  # photos so unlike the person's first that they may show somebody else
+    strays: Sequence[str] = ()  # the files that were refused as unlike the person's other photos

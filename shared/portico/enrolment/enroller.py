@@ -1,39 +1,33 @@
-"""Enrolling: describe each photo, store people in batches, then warn of doubtful faces."""
+"""Enrolling: describe each photo, refuse those that would do harm, and store people in batches."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from portico.engines.strangers import empty_gallery
 from portico.engines.threads import map_on_cores
 from portico.enrolment.applicants import Applicant, Enrolment, Offer, PhotoResult
-from portico.enrolment.gallery import LiveGallery, stored_face
+from portico.enrolment.gallery import LiveGallery
 from portico.enrolment.photos import MAX_BYTES, decode_photo
-from portico.enrolment.portrait import as_jpeg, face_of, main_face, make_portrait
+from portico.enrolment.portrait import as_jpeg, main_face, make_portrait
+from portico.enrolment.sample import FLAWS, Sample
+from portico.enrolment.screening import Screen
 from portico.errors import ConflictError, InputError, NotFoundError
 from portico.packing import pack
-from portico.store.history import Candidate
 from portico.store.people import Person
 from portico.store.photos import NewPhoto, digest_of
 from portico.text import read_bytes
-from portico.vision.describer import Arrays
 from portico.vision.engine import Engine
-from portico.vision.face import LANDMARKS
-from portico.vision.naming.evidence import Evidence, gather_evidence
-from portico.vision.naming.gallery import Enrolled, Gallery
+from portico.vision.face import LANDMARKS, Location
 
 NO_USABLE_PHOTO = "there is no usable photo"
 _BATCH = 50  # people and photos to a transaction, which keeps other writers waiting under 0.2 s
-_UNLIKE = 1.5  # of 70 pairs of news photos, one person's scored over 2.7 and two people's under 1.3
 
 
 @dataclass(frozen=True, slots=True)
 class _Described:
-    label: str
+    offer: Offer
     photo: NewPhoto
-    template: Arrays
-    evidence: Evidence
+    sample: Sample
 
 
 _Photos = list[_Described | PhotoResult]  # a result where there is nothing to store
@@ -44,13 +38,14 @@ class _DryRun(Exception):
 
 
 class Enroller:
-    """Not thread-safe, like its gallery. `by` is the actor for the audit log."""
+    """Not thread-safe, like its gallery, which must hold the inactive too. `by` is for the audit log."""
 
-    def __init__(self, live: LiveGallery, by: str, *, dry_run: bool = False) -> None:
-        self._live = live
-        self._store = live.store
+    def __init__(self, everybody: LiveGallery, by: str, *, dry_run: bool = False) -> None:
+        self._live = everybody
+        self._store = everybody.store
         self._by = by
         self._dry_run = dry_run
+        self._screen = Screen(everybody)
 
     def enrol(self, applicant: Applicant) -> Enrolment:
         (enrolment,) = self.enrol_all([applicant])
@@ -77,7 +72,7 @@ class Enroller:
             digest = digest_of(data)
             if person_id and person_id in self._store.photos.owners(digest):
                 return PhotoResult(offer.label, "duplicate")
-            if offer.aligned:
+            if offer.origin:  # a passage's picture is aligned already
                 portrait, landmarks = data, LANDMARKS
             else:
                 picture = decode_photo(data)
@@ -86,30 +81,46 @@ class Enroller:
                 )
         except InputError as error:
             return PhotoResult(offer.label, "refused", str(error))
-        face = face_of(portrait, landmarks, engine.finder)
-        photo = NewPhoto(portrait, as_jpeg(face.image), landmarks, digest)
-        template = engine.describer.template(face)
-        return _Described(offer.label, photo, template, gather_evidence(engine.describer, [face]))
+        # From what is stored, so that a template that is made again equals the first.
+        sample = Sample.of(
+            decode_photo(portrait), Location(landmarks), engine, from_passage=bool(offer.origin)
+        )
+        if sample.flaw:
+            hidden = sample.flaw == "partly_hidden"
+            return PhotoResult(offer.label, "refused", FLAWS[sample.flaw], partly_hidden=hidden)
+        conditions = sample.template.conditions.tobytes()
+        photo = NewPhoto(portrait, as_jpeg(sample.face.image), landmarks, digest, conditions, offer.origin)
+        return _Described(offer, photo, sample)
 
-    def _finish(self, batch: list[tuple[Applicant, _Photos]]) -> Iterator[Enrolment]:
-        with suppress(_DryRun), self._store.transaction():
-            enrolments = [self._save(applicant, photos) for applicant, photos in batch]
-            if self._dry_run:
-                raise _DryRun
+    def _finish(self, batch: list[tuple[Applicant, _Photos]]) -> list[Enrolment]:
         self._live.refresh()
-        for enrolment, (applicant, photos) in zip(enrolments, batch, strict=True):
-            if enrolment.person:
-                checked = [
-                    self._with_warnings(result, photo.evidence, enrolment.person.id)
-                    if isinstance(photo, _Described)
-                    else result
-                    for result, photo in zip(enrolment.photos, photos, strict=True)
-                ]
-                enrolment = replace(enrolment, photos=checked, strays=self._strays(applicant, photos))
-            yield enrolment
+        try:
+            screened = [(applicant, self._screened(applicant, photos)) for applicant, photos in batch]
+            with suppress(_DryRun), self._store.transaction():
+                enrolments = [self._save(applicant, photos) for applicant, photos in screened]
+                if self._dry_run:
+                    raise _DryRun
+        finally:
+            if not self._dry_run:
+                self._screen.forget_unsaved()
+        return enrolments
+
+    def _screened(self, applicant: Applicant, photos: _Photos) -> _Photos:
+        """Copies of one file have one vote, and one fate."""
+        described = [photo for photo in photos if isinstance(photo, _Described)]
+        distinct = {one.photo.digest: one for one in sorted(described, key=lambda one: one.offer.confirmed)}
+        faces = [(one.offer, one.sample) for one in distinct.values()]
+        refusals = dict(zip(distinct, self._screen.refusals(applicant, faces), strict=True))
+        return [
+            replace(refusal, file=one.offer.label)
+            if isinstance(one, _Described) and (refusal := refusals[one.photo.digest])
+            else one
+            for one in photos
+        ]
 
     def _save(self, applicant: Applicant, photos: _Photos) -> Enrolment:
         refusals = [photo for photo in photos if isinstance(photo, PhotoResult)]
+        strays = [photo.file for photo in refusals if photo.confirmable and not photo.resembles]
         try:
             if applicant.problem:
                 raise InputError(applicant.problem)
@@ -118,15 +129,17 @@ class Enroller:
             before = self._store.people.get(applicant.person_id) if applicant.person_id else None
             person = self._save_person(applicant)
         except (InputError, ConflictError, NotFoundError) as error:
-            return Enrolment("refused", None, refusals, str(error))
+            return Enrolment("refused", None, refusals, str(error), strays)
         results = [
             self._save_photo(person, photo) if isinstance(photo, _Described) else photo for photo in photos
         ]
-        if any(result.outcome == "added" for result in results):
+        for offer, result in zip(applicant.photos, results, strict=True):
+            self._claim_passage(person, offer, result)
+        if any(result.outcome != "refused" for result in results):
             person = self._store.people.get(person.id)
         if before is None:
-            return Enrolment("created", person, results)
-        return Enrolment("unchanged" if person == before else "updated", person, results)
+            return Enrolment("created", person, results, strays=strays)
+        return Enrolment("unchanged" if person == before else "updated", person, results, strays=strays)
 
     def _save_person(self, applicant: Applicant) -> Person:
         people, name, details = self._store.people, applicant.name, applicant.details
@@ -137,41 +150,15 @@ class Enroller:
         return people.create(name or "", by=self._by, revive=applicant.revive, **details)
 
     def _save_photo(self, person: Person, photo: _Described) -> PhotoResult:
-        templates = {self._live.model_hash: pack(photo.template)}
-        if added := self._store.photos.add(person.id, photo.photo, by=self._by, templates=templates):
-            return PhotoResult(photo.label, "added", photo_id=added.id)
-        return PhotoResult(photo.label, "duplicate")
+        templates = {self._live.model_hash: pack(photo.sample.template.description)}
+        added = self._store.photos.add(person.id, photo.photo, by=self._by, templates=templates)
+        if not added:
+            return PhotoResult(photo.offer.label, "duplicate")
+        if photo.offer.confirmed:
+            self._store.audit.record(self._by, "photo.confirmed", person.id, added.id)
+        return PhotoResult(photo.offer.label, "added", photo_id=added.id)
 
-    def _with_warnings(self, result: PhotoResult, evidence: Evidence, person_id: str) -> PhotoResult:
-        resembles = self._look_alike(evidence, person_id)
-        return replace(result, resembles=resembles, partly_hidden=evidence.partly_hidden)
-
-    def _look_alike(self, evidence: Evidence, person_id: str) -> Candidate | None:
-        decision = self._live.gallery.decide([evidence])
-        other = next((one for one in decision.candidates if one.person_id != person_id), None)
-        if other is None or decision.threshold is None or other.score < decision.threshold:
-            return None
-        name = self._store.people.names([other.person_id]).get(other.person_id)
-        return Candidate(other.person_id, name, other.score) if name else None
-
-    def _strays(self, applicant: Applicant, photos: _Photos) -> list[str]:
-        described = [photo for photo in photos if isinstance(photo, _Described)]
-        if not described or self._live.engine.name == "sift":  # to sift, a change of pose is as unlike
-            return []
-        first = self._first_stored(applicant.person_id) or described.pop(0).template
-        if not described:
-            return []
-        self._first_alone.put({"first": Enrolled([first])})
-        scores = {photo.label: self._first_alone.decide([photo.evidence]).score for photo in described}
-        return [label for label, score in scores.items() if score is not None and score < _UNLIKE]
-
-    def _first_stored(self, person_id: str | None) -> Arrays | None:
-        with suppress(NotFoundError):  # removed meanwhile
-            if person_id and (stored := self._store.photos.of(person_id)):
-                engine = self._live.engine
-                return engine.describer.template(stored_face(self._store, stored[0].id, engine))
-        return None
-
-    @cached_property
-    def _first_alone(self) -> Gallery:
-        return empty_gallery(self._live.engine, self._live.settings)
+    def _claim_passage(self, person: Person, offer: Offer, result: PhotoResult) -> None:
+        if offer.origin and offer.origin.passage_id and result.outcome != "refused":
+            with suppress(NotFoundError):  # it expired meanwhile
+                self._store.passages.correct(offer.origin.passage_id, person.id, by=self._by)

@@ -2,12 +2,15 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
+import numpy as np
+
 from portico.engines.strangers import empty_gallery
-from portico.enrolment.portrait import face_of
+from portico.enrolment.sample import stored_picture
 from portico.errors import NotFoundError
 from portico.packing import pack, unpack
 from portico.settings import Settings
@@ -17,8 +20,9 @@ from portico.store.values import now
 from portico.vision.describer import Arrays
 from portico.vision.engine import Engine
 from portico.vision.face import Face
-from portico.vision.naming.calibration import Calibration
-from portico.vision.naming.gallery import Enrolled, Gallery
+from portico.vision.naming.conditions import measure
+from portico.vision.naming.gallery import Enrolled, Gallery, Template
+from portico.vision.naming.scale import Calibration
 
 log = logging.getLogger(__name__)
 
@@ -26,18 +30,18 @@ _LOADED_AT_ONCE = 10_000  # people; it bounds the memory that loading takes
 _REBUILT_AT_ONCE = 100  # photos to a transaction
 
 
-def stored_face(store: Store, photo_id: str, engine: Engine) -> Face:
-    return face_of(store.photos.data(photo_id), store.photos.get(photo_id).landmarks, engine.finder)
-
-
 class LiveGallery:
-    """Holds the people who may be named now. It is empty until the first `refresh`, and not thread-safe."""
+    """Holds the people who may be named now, or `everybody`. It is empty until the first `refresh`.
 
-    def __init__(self, store: Store, engine: Engine, settings: Settings) -> None:
+    Not thread-safe.
+    """
+
+    def __init__(self, store: Store, engine: Engine, settings: Settings, *, everybody: bool = False) -> None:
         self.store = store
         self.engine = engine
         self.model_hash = engine.describer.model_hash
         self.settings = settings
+        self._stored = store.everybody if everybody else store.gallery
         self._revision: int | None = None
         self._calibration: bytes | None = None
         self._end_dates: dict[str, datetime] = {}
@@ -63,8 +67,8 @@ class LiveGallery:
 
     def _load(self, person_ids: list[str] | None) -> None:
         """None is everybody."""
-        self._rebuild(self.store.gallery.undescribed(self.model_hash, person_ids))
-        members = self.store.gallery.members(person_ids)
+        self._rebuild(person_ids)
+        members = self._stored.members(person_ids)
         for person_id in person_ids or ():
             self._end_dates.pop(person_id, None)
         self.gallery.remove(*set(person_ids or ()) - {member.person_id for member in members})
@@ -77,24 +81,31 @@ class LiveGallery:
             self._calibration = calibration
 
     def _put(self, members: list[Member]) -> None:
-        templates: dict[str, list[Arrays]] = defaultdict(list)
-        for stored in self.store.gallery.templates(self.model_hash, [member.person_id for member in members]):
-            templates[stored.person_id].append(unpack(stored.data, Arrays))
+        templates: dict[str, list[Template]] = defaultdict(list)
+        for one in self._stored.templates(self.model_hash, [member.person_id for member in members]):
+            conditions = np.frombuffer(one.conditions, np.float16)
+            templates[one.person_id].append(Template(unpack(one.data, Arrays), conditions, one.from_passage))
         self.gallery.put(
             {member.person_id: Enrolled(templates[member.person_id], member.threshold) for member in members}
         )
 
-    def _rebuild(self, photo_ids: list[str]) -> None:
-        """Describe the photos that were enrolled under another model."""
-        if photo_ids:
-            log.info("describing %d stored photos with this %s model", len(photo_ids), self.engine.name)
+    def _rebuild(self, person_ids: list[str] | None) -> None:
+        """Derive what is missing of a photo, as after a change of model."""
+        if undescribed := self._stored.undescribed(self.model_hash, person_ids):
+            log.info("describing %d stored photos with this %s model", len(undescribed), self.engine.name)
+        for batch in self._derived(undescribed, lambda face: pack(self.engine.describer.template(face))):
+            self._stored.put_templates(self.model_hash, batch)
+        for batch in self._derived(self._stored.unmeasured(person_ids), lambda face: measure(face).tobytes()):
+            self._stored.put_conditions(batch)
+
+    def _derived(self, photo_ids: list[str], derive: Callable[[Face], bytes]) -> Iterator[dict[str, bytes]]:
         for start in range(0, len(photo_ids), _REBUILT_AT_ONCE):
-            templates = {}
+            batch = {}
             for photo_id in photo_ids[start : start + _REBUILT_AT_ONCE]:
                 with suppress(NotFoundError):  # removed meanwhile
-                    face = stored_face(self.store, photo_id, self.engine)
-                    templates[photo_id] = pack(self.engine.describer.template(face))
-            self.store.gallery.put_templates(self.model_hash, templates)
+                    picture, location = stored_picture(self.store, self.store.photos.get(photo_id))
+                    batch[photo_id] = derive(self.engine.finder.face(picture, location))
+            yield batch
 
     def _drop_the_expired(self) -> None:
         if self._next_end is not None and self._next_end <= (time := now()):

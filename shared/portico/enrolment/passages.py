@@ -1,26 +1,47 @@
 """A stored passage's face as an enrolment photo."""
 
+from contextlib import suppress
+
 import cv2
 import numpy as np
 
 from portico.enrolment.applicants import Offer
 from portico.enrolment.photos import decode_photo
-from portico.errors import InputError
+from portico.errors import InputError, NotFoundError
 from portico.store import Store
+from portico.store.photos import Origin
+from portico.vision.face import EYE_DISTANCE, Face
+from portico.vision.naming.conditions import CLEAR, clarity_of, measure
 
 UNSEEN_GREY = 128  # what a passage's pictures show where the camera saw nothing
 _MOST_UNSEEN = 0.08  # a strip of nine pixels along one side, which holds no feature of the face
+_AMPLY_CLEAR = (1 + 2 * CLEAR) / 3  # from here on, size and pose decide, by which the pictures are in order
 
 
 def passage_photo(store: Store, passage_id: str) -> Offer:
     """Its best whole face. A part will not do: blanks would make different people look alike."""
-    count = store.history.get(passage_id).pictures
-    for position in range(count):
-        picture = store.history.picture(passage_id, position)
-        if _unseen_share(picture) <= _MOST_UNSEEN:
-            return Offer(f"passage {passage_id}", picture, aligned=True)
-    fault = "shows only part of the face; enrol from a whole one" if count else "has no pictures left"
+    passage = store.history.get(passage_id)
+    pictures = [store.history.picture(passage_id, position) for position in range(passage.pictures)]
+    if whole := [picture for picture in pictures if _unseen_share(picture) <= _MOST_UNSEEN]:
+        best = next(
+            (picture for picture in whole if _clarity(picture) >= _AMPLY_CLEAR), max(whole, key=_clarity)
+        )
+        return Offer(f"passage {passage_id}", best, Origin(passage_id, passage.camera))
+    fault = "shows only part of the face; enrol from a whole one" if pictures else "has no pictures left"
     raise InputError(f"passage {passage_id} {fault}")
+
+
+def has_good_face(store: Store, passage_id: str) -> bool:
+    """Whether it is worth offering for enrolment. This needs no model."""
+    with suppress(InputError, NotFoundError):
+        picture = passage_photo(store, passage_id).source
+        return isinstance(picture, bytes) and _clarity(picture) >= CLEAR
+    return False
+
+
+def _clarity(jpeg: bytes) -> float:
+    image = decode_photo(jpeg)
+    return clarity_of(measure(Face(image, np.ones(image.shape[:2], bool), 1, EYE_DISTANCE)))
 
 
 def _unseen_share(jpeg: bytes) -> float:

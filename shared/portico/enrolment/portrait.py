@@ -1,15 +1,12 @@
 """The main face of a photo, and the small picture of it that is stored."""
 
 import math
-from collections.abc import Iterable
 
 import cv2
-import numpy as np
 
-from portico.enrolment.photos import decode_photo
 from portico.errors import InputError
 from portico.vision.engine import Engine
-from portico.vision.face import EYE_DISTANCE, Face, Location, Picture, shrink
+from portico.vision.face import EYE_DISTANCE, Location, Picture, shrink
 from portico.vision.finder import Finder
 from portico.vision.geometry import Box, Points
 from portico.vision.naming.evidence import Evidence, gather_evidence
@@ -72,8 +69,3 @@ def make_portrait(photo: Picture, face: Location) -> tuple[bytes, Points]:
 
 def as_jpeg(picture: Picture) -> bytes:
     return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 95))[1].tobytes()
-
-
-def face_of(portrait: bytes, landmarks: Iterable[complex], finder: Finder) -> Face:
-    """Every template is made from this, so a rebuilt one equals the first."""
-    return finder.face(decode_photo(portrait), Location(np.array(list(landmarks))))

@@ -41,8 +41,8 @@ class Describer(Protocol):
     def template(self, face: Face) -> Arrays:
         """Describe an enrolment photo's face."""
 
-    def condense(self, templates: Sequence[Arrays]) -> Sequence[Arrays]:
-        """What an index should hold for one person who has these templates."""
+    def condense(self, templates: Sequence[Arrays], weights: Floats) -> Sequence[Arrays]:
+        """What an index should hold for one person: these templates as they are, or their weighted mean."""
 
     def describe(self, faces: Sequence[Face]) -> Arrays:
         """Describe a few aligned, perhaps partial, faces of one track."""

@@ -17,6 +17,8 @@ _PHOTO_SIDES = (256, 640, 1280)  # a photo is searched at these sizes in turn, u
 _SQUEEZED = 0.85  # a detector may take a face for this much narrower than it is
 _MIRROR = 12  # pixels of the detector's small picture
 _IS_FACE, _SURELY_FACE = 1.0, 4.0  # logits: with a detector's word for it, and without
+_NOSE_AND_MOUTH = slice(4, 6), slice(3, 5)  # of the network's cells
+_MASKED = -3.0  # a logit; no bare face of the training photos reaches it
 
 
 class Detector(Protocol):
@@ -64,6 +66,11 @@ class Finder:
         """Cut out a located face, with its quality and without what covers it."""
         reading = self.network.read(as_grey(photo), [location])[0]
         return judged_face(photo, location, reading.error, reading.covered)
+
+    def is_masked(self, photo: Picture, location: Location) -> bool:
+        """Quicker to say so than `face`, which leaves out only what is surely covered."""
+        covered = self.network.read(as_grey(photo), [location])[0].covered
+        return bool(covered[_NOSE_AND_MOUTH].mean() > _MASKED)
 
     def search(
         self,

@@ -10,7 +10,7 @@ from portico.vision.face import FACE_SIZE, Face, Mask
 Part = Literal["whole", "side", "upper", "lower"]
 PARTS: tuple[Part, ...] = get_args(Part)
 
-_FEATURES = np.s_[32:104, 26:86]  # brows to chin and cheek to cheek; the margin says little of who it is
+FEATURES = np.s_[32:104, 26:86]  # brows to chin and cheek to cheek; the margin says little of who it is
 _NEARLY_WHOLE = 0.85
 _ROWS, _COLUMNS = np.indices((FACE_SIZE, FACE_SIZE))
 _MASKS: dict[Part, Mask] = {
@@ -22,12 +22,12 @@ _MASKS: dict[Part, Mask] = {
 
 
 def visible_share(visible: Mask) -> float:
-    return float(visible[_FEATURES].mean())
+    return float(visible[FEATURES].mean())
 
 
 def part_of(visible: Mask) -> Part:
     """The part that a mask of any shape is most like."""
-    features = visible[_FEATURES]
+    features = visible[FEATURES]
     if features.mean() >= _NEARLY_WHOLE:
         return "whole"
     top, bottom = (float(half.mean()) for half in np.split(features, 2, axis=0))

@@ -8,7 +8,7 @@ from portico.engines.strangers import empty_gallery
 from portico.packing import pack, unpack
 from portico.settings import load_settings
 from portico.vision.naming.evidence import Evidence, gather_evidence
-from portico.vision.naming.gallery import Enrolled
+from portico.vision.naming.gallery import Enrolled, template_of
 from portico.vision.parts import PARTS, cut_to
 
 PEOPLE = range(10)
@@ -26,7 +26,9 @@ def face(neural):
 @pytest.fixture
 def gallery(neural, face):
     gallery = empty_gallery(neural, load_settings())
-    gallery.put({str(person): Enrolled([neural.describer.template(face(person, 1))]) for person in PEOPLE})
+    gallery.put(
+        {str(person): Enrolled([template_of(neural.describer, face(person, 1))]) for person in PEOPLE}
+    )
     return gallery
 
 
@@ -69,7 +71,9 @@ def test_a_face_worth_nothing_names_nobody(gallery, face, change):
 def test_the_only_person_enrolled_gains_from_many_photos(neural, face):
     gallery, scores = empty_gallery(neural, load_settings()), []
     for photos in (1, 9):
-        gallery.put({"only": Enrolled([neural.describer.template(face(0, shot)) for shot in range(photos)])})
+        gallery.put(
+            {"only": Enrolled([template_of(neural.describer, face(0, shot)) for shot in range(photos)])}
+        )
         scores.append(decide(gallery, face(0, 9)).score)
     assert scores[1] > scores[0]
     assert [decide(gallery, face(person, 9)).person_id for person in PEOPLE] == ["only"] + [None] * 9

@@ -7,7 +7,7 @@ from portico.vision.naming.evaluation import Trial, rates, trade_off
 
 def trial(truth, nearest, score, identified=None):
     name, reason = (nearest, None) if score >= 4 else (None, "no_match")
-    return Trial(truth, Decision(name, reason, score, 4, 2, (Candidate(nearest, score),)), identified)
+    return Trial(truth, Decision(name, reason, score, 4, 2, (Candidate(nearest, score, 4),)), identified)
 
 
 TRIALS = [

@@ -8,7 +8,8 @@ from portico.vision.describer import Arrays
 from portico.vision.engine import Engine
 from portico.vision.finder import Finder
 from portico.vision.naming.evidence import gather_evidence
-from portico.vision.naming.gallery import Enrolled, Gallery
+from portico.vision.naming.gallery import Enrolled, Gallery, template_of
+from portico.vision.naming.impostors import shipped_model
 from portico.vision.naming.samples import describe_samples
 from portico.vision.parts import cut_to
 from portico.vision.regions.describer import RegionDescriber
@@ -57,8 +58,8 @@ def test_a_gallery_of_one_seldom_names_strangers_from_its_own_studio():
     evidence = [(person, [gather_evidence(describer, [face])]) for person, face in probes]
     own, strangers = [], []
     for name, face in enrolled:
-        gallery = Gallery(describer, samples, false_name_rate=0.002)
-        gallery.put({name: Enrolled([describer.template(face)])})
+        gallery = Gallery(describer, samples, shipped_model("sift"), false_name_rate=0.002)
+        gallery.put({name: Enrolled([template_of(describer, face)])})
         for person, pieces in evidence:
             (own if person in gallery else strangers).append(gallery.decide(pieces).person_id is not None)
     assert np.mean(own) >= 0.9

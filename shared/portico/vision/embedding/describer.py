@@ -31,11 +31,11 @@ class NeuralDescriber:
         vectors[0] = (vectors[0] + self.glance(flipped(face))) / 2
         return {"vectors": vectors.astype(np.float16)}
 
-    def condense(self, templates: Sequence[Arrays]) -> Sequence[Arrays]:
+    def condense(self, templates: Sequence[Arrays], weights: Floats) -> Sequence[Arrays]:
         """The mean of a person's photos is a better likeness than any one, and is one try for a stranger."""
         if len(templates) == 1:
             return templates
-        return [{"vectors": np.mean([template["vectors"] for template in templates], axis=0)}]
+        return [{"vectors": np.average([each["vectors"] for each in templates], axis=0, weights=weights)}]
 
     def describe(self, faces: Sequence[Face]) -> Arrays:
         """Two embeddings: of the faces' mosaic, and of its mirror image.

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from portico.vision.naming.conditions import CLEAR
 from portico.vision.naming.evidence import Evidence, clearest
-from portico.vision.naming.threshold import GOOD_QUALITY
 
 Reason = Literal["no_face", "too_small", "poor_quality", "nobody_enrolled", "no_match", "ambiguous"]
 
@@ -26,6 +26,11 @@ _LEAST_VISIBLE = 0.2
 class Candidate:
     person_id: str
     score: float
+    threshold: float  # what the false-name rate asks of this face, for this person
+
+    @property
+    def passes(self) -> bool:
+        return self.score >= self.threshold
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,19 +46,18 @@ class Decision:
 
 def judge(
     ranking: Sequence[Candidate],
-    threshold: float,
     min_scores: Mapping[str, float],
     evidence: Sequence[Evidence],
     identified: Candidate | None,
 ) -> Decision:
     """`identified` is the person whose name already went out. Only a clear contradiction takes it back."""
     chosen = ranking[0]
-    if identified and not (identified.score < threshold and chosen.score >= threshold + _WAVER):
+    if identified and (identified.passes or chosen.score < chosen.threshold + _WAVER):
         chosen = identified
-    runner_up = next((other.score for other in ranking if other.person_id != chosen.person_id), 0)
-    margin = chosen.score - runner_up
-    stands_out = margin >= (_WAVER if runner_up >= threshold else _MARGIN)
-    threshold = max(threshold, min_scores.get(chosen.person_id, threshold))
+    runner_up = next((other for other in ranking if other.person_id != chosen.person_id), None)
+    margin = chosen.score - (runner_up.score if runner_up else 0)
+    stands_out = margin >= (_WAVER if runner_up and runner_up.passes else _MARGIN)
+    threshold = max(chosen.threshold, min_scores.get(chosen.person_id, chosen.threshold))
     lead = chosen.score - threshold
 
     stands = chosen == identified and min(lead, margin) > -_WAVER
@@ -64,7 +68,7 @@ def judge(
         person_id=None if reason else chosen.person_id,
         reason=reason,
         score=chosen.score,
-        threshold=round(threshold, 3),
+        threshold=threshold,
         margin=round(margin, 3),
         candidates=tuple(ranking),
         settled=surely_them or surely_nobody or len(evidence) >= _MOST_LOOKS,
@@ -72,14 +76,14 @@ def judge(
 
 
 def well_seen(evidence: Sequence[Evidence]) -> bool:
-    return sum(piece.part == "whole" and piece.quality >= GOOD_QUALITY for piece in evidence) >= _GOOD_LOOKS
+    return sum(piece.good for piece in evidence) >= _GOOD_LOOKS
 
 
 def _refusal(best: Evidence, matches: bool, stands_out: bool) -> Reason | None:
     if best.eye_distance < (_LEAST_EYE_DISTANCE if matches else _SMALL_EYE_DISTANCE):
         return "too_small"
-    if best.quality < (_LEAST_QUALITY if matches else _POOR_QUALITY) or best.visible < _LEAST_VISIBLE:
+    if best.quality * best.clarity < _LEAST_QUALITY or best.visible < _LEAST_VISIBLE:
         return "poor_quality"
     if not matches:
-        return "no_match"
+        return "poor_quality" if best.quality < _POOR_QUALITY or best.clarity < CLEAR else "no_match"
     return None if stands_out else "ambiguous"

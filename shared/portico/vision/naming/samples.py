@@ -8,8 +8,8 @@ from portico import samples
 from portico.vision.describer import Arrays, Describer, Strangers
 from portico.vision.engine import Engine
 from portico.vision.geometry import Floats
-from portico.vision.naming.calibration import Calibration, Scale
-from portico.vision.parts import PARTS, Part, cut_to
+from portico.vision.naming.scale import Calibration, Scale
+from portico.vision.parts import PARTS, cut_to
 
 _SHOTS = [0, 3, 6]  # one to enrol, and the others to walk in; neighbouring photos are often near copies
 
@@ -18,7 +18,6 @@ _SHOTS = [0, 3, 6]  # one to enrol, and the others to walk in; neighbouring phot
 class Samples:
     strangers: Strangers
     calibration: Calibration
-    own_scores: dict[Part, float]  # what nine in ten of them score, at least, under their own name
 
 
 def describe_samples(engine: Engine) -> Samples:
@@ -32,24 +31,21 @@ def describe_samples(engine: Engine) -> Samples:
         templates=[describer.template(faces[0]) for faces in people],
         descriptions={part: [describer.describe([cut_to(face, part)]) for face in walkers] for part in PARTS},
     )
-    scales, own_scores = {}, {}
-    for part, descriptions in strangers.descriptions.items():
-        others, own = _leave_each_out(describer, strangers, descriptions)
-        scales[part] = Scale.of(others)
-        own_scores[part] = scales[part].standardised(float(np.quantile(own, 0.1)))
-    return Samples(strangers, Calibration(scales), own_scores)
+    scales = {
+        part: Scale.of(_leave_each_out(describer, strangers, descriptions))
+        for part, descriptions in strangers.descriptions.items()
+    }
+    return Samples(strangers, Calibration(scales))
 
 
-def _leave_each_out(describer: Describer, strangers: Strangers, walks: list[Arrays]) -> tuple[Floats, Floats]:
-    """Raw scores against the others while left out, and against themselves once back."""
+def _leave_each_out(describer: Describer, strangers: Strangers, walks: list[Arrays]) -> Floats:
+    """Each person's raw scores against the others."""
     index = describer.new_index(strangers)
     index.add(strangers.templates)
     each = len(_SHOTS) - 1
-    others, own = [], []
+    scores = []
     for person, template in enumerate(strangers.templates):
-        theirs = walks[person * each : (person + 1) * each]
         index.remove([0])  # the first in the queue, who rejoins it at the end
-        others += [index.scores([walk]) for walk in theirs]
+        scores += [index.scores([walk]) for walk in walks[person * each : (person + 1) * each]]
         index.add([template])
-        own += [index.scores([walk])[-1] for walk in theirs]
-    return np.concatenate(others), np.array(own)
+    return np.concatenate(scores)

@@ -56,7 +56,7 @@ class RegionDescriber:
             self.model.personal_descriptors(cell_map(log_brightness(face), face.visible)).ravel()
         )
 
-    def condense(self, templates: Sequence[Arrays]) -> Sequence[Arrays]:
+    def condense(self, templates: Sequence[Arrays], weights: Floats) -> Sequence[Arrays]:
         return templates
 
     def new_index(self, strangers: Strangers | None = None) -> RegionIndex:

@@ -1,7 +1,6 @@
-"""How high strangers score, and so the one scale that scores are given on."""
+"""The one scale that scores are given on: standard deviations above an impostor's score."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -10,10 +9,8 @@ from portico.vision.geometry import Floats
 from portico.vision.parts import Part
 
 # Beside a passage's own scores against the gallery, the calibration counts as this many people.
-# A mean is learned from fewer people than a spread, and differs more from site to site.
-_MEAN_WEIGHT, _SPREAD_WEIGHT = 10, 100
-# Forty people fix a skew only to about 0.05, so none is taken to be less than that of training/wild.
-_LEAST_SKEW = 0.1
+# They define the score, in which operators have stored thresholds, so they are not fitted again.
+MEAN_WEIGHT, _SPREAD_WEIGHT = 10, 100
 _OUTLYING = 5  # spreads; further out is the same person enrolled twice, who must not skew the scale
 
 
@@ -43,23 +40,14 @@ class Scale:
         """The scale of one passage, given its raw scores against `people` whom it is not."""
         if people == 0:
             return self
-        mean = np.average([self.mean, others.mean()], weights=[_MEAN_WEIGHT, people])
+        mean = np.average([self.mean, others.mean()], weights=[MEAN_WEIGHT, people])
         variance = np.average(
             [self.spread**2, np.mean((others - mean) ** 2)], weights=[_SPREAD_WEIGHT, people]
         )
         return Scale(float(mean), float(np.sqrt(variance)), self.skew)
 
-    def standardised(self, raw: float) -> float:
+    def standardised(self, raw: Floats) -> Floats:
         return (raw - self.mean) / self.spread
-
-    def rare(self, chance: float) -> float:
-        """The standardised score that two different people pass by this chance.
-
-        Cornish and Fisher's expansion. On training/wild a slight skew needs only half their term, since
-        scores are bounded, and a strong one all of it.
-        """
-        normal, skew = -NormalDist().inv_cdf(chance), max(self.skew, _LEAST_SKEW)
-        return normal + min(0.45 + 0.4 * skew, 1) * skew * (normal**2 - 1) / 6
 
 
 @dataclass(frozen=True, slots=True)
