@@ -8,7 +8,7 @@ CONDA_ADD = $(CONDA) $(if $(wildcard .tools/conda-meta),install,create) --yes --
 	--prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint install redis tools
+.PHONY: demo test footage lint install redis tools
 
 demo: install
 	@.venv/bin/portico demo
@@ -16,7 +16,11 @@ demo: install
 install: .venv/installed redis
 
 test: .venv/installed-dev redis
-	.venv/bin/pytest $(ARGS)
+	.venv/bin/pytest --ignore tests/footage $(ARGS)
+
+# The slow tier: real footage and photos, through the real commands.
+footage: .venv/installed-dev redis
+	.venv/bin/pytest tests/footage $(ARGS)
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check

@@ -192,7 +192,7 @@ def test_conditions_in_common_raise_that_persons_threshold_and_leave_the_score_a
     gallery = gallery_of(people)
     gallery.put({"0": enrolled(0, conditions=conditions)})
     apart, alike = (gallery.decide([seen(5, conditions=each)]) for each in (UNRELATED, conditions))
-    assert (apart.person_id, alike.person_id) == ("0", None)
+    assert alike.threshold > apart.threshold + 1
     assert alike.score == apart.score
     assert all(other.threshold < apart.threshold + 0.2 for other in alike.candidates[1:])
 
