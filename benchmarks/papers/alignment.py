@@ -4,15 +4,23 @@ import time
 from collections import Counter, defaultdict
 
 from benchmarks.measuring import percent, print_table, scorer
-from portico.vision.anchors import learning
+from benchmarks.papers.published_alignment import (
+    PUBLISHED,
+    align_frame,
+    align_sequence,
+    candidate_matches,
+    displacement,
+    keep_exemplars,
+    shape_constraint,
+)
+from benchmarks.papers.published_sift import published_features
+from portico.training.anchors import cluster_keypoints, learn_subspaces
 from portico.vision.anchors.features import find_features
 from portico.vision.anchors.joint import align_jointly
-from portico.vision.anchors.matching import displacement, shape_constraint, solve
+from portico.vision.anchors.matching import solve
 from portico.vision.anchors.model import TOLERANCE, FaceModel
-from portico.vision.anchors.published import align_frame, align_sequence, candidate_matches
 from portico.vision.anchors.voting import match_anchors, propose
 from portico.vision.face import LANDMARKS, as_grey, shrink
-from portico.vision.sift import published_features
 from tests.support.reference_faces import faces_in, walks_in
 
 CLIPS = [
@@ -68,10 +76,10 @@ def learn_as_published():
     """From about as many faces as the paper's 249."""
     faces = faces_in("training/office", every=2) + faces_in("training/wild", every=13)
     features = [published_features(as_grey(face.image)) for _, face in faces]
-    clusters = learning.cluster_keypoints(features, learning.PUBLISHED)
+    clusters = cluster_keypoints(features, PUBLISHED)
     return {
-        "NN": learning.keep_exemplars(clusters),
-        "PCA": learning.learn_subspaces(clusters, learning.PUBLISHED.dimensions),
+        "NN": keep_exemplars(clusters),
+        "PCA": learn_subspaces(clusters, PUBLISHED.dimensions),
     }
 
 

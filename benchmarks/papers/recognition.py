@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.measuring import milliseconds, percent, print_table
+from benchmarks.papers import published_recognition as published
 from portico import samples
 from portico.packing import pack
+from portico.training.regions import learn_regions, learn_weights
 from portico.vision.face import cut_face
-from portico.vision.finder import Finder
-from portico.vision.regions import published
+from portico.vision.finding.finder import Finder
 from portico.vision.regions.describer import RegionDescriber
-from portico.vision.regions.learning import learn_regions, learn_weights
+from portico.vision.regions.keypoints import padded
 from tests.support.reference_faces import between_eyes, faces_in, walks_in
 
 GRID = np.array([complex(x, y) for x in (28, 56, 84) for y in (25, 60, 95)])  # the centres of 3 by 3 windows
@@ -22,7 +23,7 @@ CUTS = ("side", "upper", "lower")
 
 def gallery_of(faces):
     features = [published.person_specific_features(face) for face in faces]
-    return published.padded([some.points for some in features], [some.descriptors for some in features])
+    return padded([some.points for some in features], [some.descriptors for some in features])
 
 
 def learn_as_published():

@@ -12,7 +12,7 @@ from portico.enrolment.photos import find_photos, read_photo
 from portico.enrolment.portrait import main_face
 from portico.errors import InputError
 from portico.vision.face import LANDMARKS, Location, cut_face
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.geometry import Similarity
 from tests.support.needs import reference
 

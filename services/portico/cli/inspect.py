@@ -11,11 +11,11 @@ from portico.alignment.stage import shot_of
 from portico.bus.messages import Frame
 from portico.capture.clips import read_clip
 from portico.cli import output
+from portico.cli.sheet import Sheet
 from portico.engines import load_engine
 from portico.settings import load_settings
 from portico.vision.engine import Engine
 from portico.vision.tracking.rules import Rules
-from portico.vision.tracking.sheet import Sheet
 from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.track import Track
 from portico.vision.tracking.tracker import Tracker

@@ -13,12 +13,12 @@ from portico.enrolment.folders import people_in
 from portico.enrolment.photos import decode_photo, read_photo
 from portico.enrolment.portrait import main_face, make_portrait
 from portico.errors import InputError, SettingsError
-from portico.vision.anchors.learning import learn_face_model
+from portico.training.anchors import learn_face_model
+from portico.training.regions import learn_region_model
 from portico.vision.face import Location, Picture, as_grey, cut_face
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.finding.landmarks import LandmarkNetwork
 from portico.vision.fitted import Fitted
-from portico.vision.regions.learning import learn_region_model
 
 Person = list[tuple[Picture, Location]]
 

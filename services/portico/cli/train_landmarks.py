@@ -14,9 +14,9 @@ from portico.enrolment.folders import photos_in
 from portico.enrolment.photos import read_photo
 from portico.errors import InputError, SettingsError
 from portico.settings import load_settings
+from portico.training.landmarks.examples import Examples
+from portico.training.landmarks.photos import LabelledPhoto, label
 from portico.vision.face import as_grey
-from portico.vision.finding.training.examples import Examples
-from portico.vision.finding.training.photos import LabelledPhoto, label
 from portico.vision.finding.yunet import YuNet
 from portico.vision.geometry import Points
 
@@ -24,7 +24,7 @@ from portico.vision.geometry import Points
 def train_landmarks(folders: list[Path], steps: int) -> Callable[[Path], None]:
     """Returns what saves the trained network."""
     try:
-        from portico.vision.finding.training import network
+        from portico.training.landmarks import network
     except ModuleNotFoundError as error:
         raise SettingsError('--landmarks needs PyTorch: pip install ".[train]" in the checkout') from error
     examples = Examples(labelled_photos(folders, YuNet(model_files(load_settings()).detector)), seed=0)

@@ -7,7 +7,7 @@ from portico.engines.hub import hub_models
 from portico.settings import Settings
 from portico.vision.describer import Describer
 from portico.vision.engine import Engine
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 
 
 def load_engine(settings: Settings, *, download: bool = True) -> Engine:

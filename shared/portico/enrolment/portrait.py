@@ -10,7 +10,7 @@ from portico.enrolment.photos import decode_photo
 from portico.errors import InputError
 from portico.vision.engine import Engine
 from portico.vision.face import EYE_DISTANCE, Face, Location, Picture, shrink
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.geometry import Box, Points
 from portico.vision.naming.evidence import Evidence, gather_evidence
 

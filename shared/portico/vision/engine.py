@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from portico.vision.describer import Describer
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 
 EngineName = Literal["neural", "sift"]
 

@@ -31,6 +31,11 @@ class Features:
         return Features(transform(self.points), transform.scale * self.sizes, self.descriptors)
 
     @staticmethod
+    def of(keypoints: Sequence[cv2.KeyPoint], descriptors: Any) -> "Features":
+        points = np.array([complex(*point.pt) for point in keypoints])
+        return Features(points, np.array([point.size for point in keypoints]), unit_length(descriptors))
+
+    @staticmethod
     def none() -> "Features":
         return Features(np.zeros(0, complex), np.zeros(0), np.zeros((0, 128), np.float32))
 
@@ -49,18 +54,12 @@ def unit_length(vectors: Floats) -> Floats:
     return scaled
 
 
-def published_features(grey: Picture, mask: Mask | None = None) -> Features:
-    """SIFT as the papers use it: each descriptor is turned to its keypoint's own orientation."""
-    keypoints, descriptors = _detector().detectAndCompute(grey, None if mask is None else mask.view(np.uint8))
-    return _features(keypoints, descriptors) if keypoints else Features.none()
-
-
 def upright_features(grey: Picture, mask: Mask | None, limit: int) -> Features:
     """The `limit` strongest keypoints, described upright and square-rooted (Arandjelović, Zisserman 2012).
 
     A walker's head is near upright, while the orientation of a round pupil or nostril is mostly noise.
     """
-    detector = _detector()
+    detector = sift_detector()
     found = {
         point.pt: point for point in detector.detect(grey, None if mask is None else mask.view(np.uint8))
     }
@@ -70,7 +69,7 @@ def upright_features(grey: Picture, mask: Mask | None, limit: int) -> Features:
     for point in keypoints:
         point.angle = 0
     described, descriptors = detector.compute(grey, keypoints)
-    return _features(described, np.sqrt(descriptors))
+    return Features.of(described, np.sqrt(descriptors))
 
 
 def distances_between(some: Floats, others: Floats) -> Floats:
@@ -79,17 +78,5 @@ def distances_between(some: Floats, others: Floats) -> Floats:
     return distances
 
 
-def cluster(rows: Floats, count: int) -> NDArray[np.intp]:
-    """Each row's cluster by K-means, the same on every run."""
-    from sklearn.cluster import KMeans  # slow to import, and only training needs it
-
-    return np.asarray(KMeans(count, n_init=3, random_state=0).fit_predict(rows))
-
-
-def _detector() -> cv2.SIFT:
+def sift_detector() -> cv2.SIFT:
     return cv2.SIFT.create(contrastThreshold=_CONTRAST_THRESHOLD, edgeThreshold=EDGE_THRESHOLD)
-
-
-def _features(keypoints: Any, descriptors: Any) -> Features:
-    points = np.array([complex(*point.pt) for point in keypoints])
-    return Features(points, np.array([point.size for point in keypoints]), unit_length(descriptors))

@@ -1,15 +1,20 @@
 import numpy as np
 import pytest
 
-from portico.vision.anchors import learning
+from benchmarks.papers.published_alignment import (
+    align_frame,
+    align_sequence,
+    candidate_matches,
+    keep_exemplars,
+)
+from benchmarks.papers.published_sift import published_features
+from portico.training import anchors as learning
 from portico.vision.anchors.features import find_features
 from portico.vision.anchors.joint import align_jointly
 from portico.vision.anchors.model import FaceModel
-from portico.vision.anchors.published import align_frame, align_sequence, candidate_matches
 from portico.vision.anchors.voting import match_anchors, propose
 from portico.vision.face import LANDMARKS, Location, warp
 from portico.vision.geometry import Box, Similarity
-from portico.vision.sift import published_features
 from tests.support.reference_faces import between_eyes, walks_in
 
 SIDE = 200
@@ -100,7 +105,7 @@ def test_the_published_method_learns_from_some_people_and_aligns_others(
 ):
     features = [published_features(face.image) for faces in sample_faces[5:] for face in faces]
     clusters = learning.cluster_keypoints(features, learning.Recipe(24, 0.8, 0, 12))
-    model = learning.keep_exemplars(clusters) if criterion == "NN" else learning.learn_subspaces(clusters, 12)
+    model = keep_exemplars(clusters) if criterion == "NN" else learning.learn_subspaces(clusters, 12)
     alone, together = [], []
     for person in located_samples[:5]:
         pictures, truths = zip(

@@ -5,14 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.papers.published_alignment import displacement, shape_constraint
 from portico.vision.anchors.matching import (
     Matches,
-    displacement,
     loose_shape_constraint,
     one_to_one,
     ransac,
     ratio_test,
-    shape_constraint,
     solve,
 )
 from portico.vision.face import LANDMARKS

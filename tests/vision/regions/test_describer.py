@@ -6,7 +6,7 @@ import pytest
 from portico.packing import pack, unpack
 from portico.vision.describer import Arrays
 from portico.vision.engine import Engine
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.gallery import Enrolled, Gallery
 from portico.vision.naming.samples import describe_samples

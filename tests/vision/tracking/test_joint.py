@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from portico.vision.face import LANDMARKS, Location, as_grey
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.finding.landmarks import Window
 from portico.vision.geometry import Similarity
 from portico.vision.tracking.joint import Sight, align_jointly, link

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from portico.vision.geometry import Floats, Points, Similarity
 
 _MAX_RATIO = 0.85  # section 3.1
-_BIN = np.radians(30)  # section 3.1: 12 bins
+ANGLE_BIN = np.radians(30)  # section 3.1: 12 bins
 MIN_MATCHES = 3  # section 4: "more than 2"
 _TRIALS = 200  # finds a right pair 999 times in 1,000 where a fifth of the matches are right
 
@@ -58,21 +58,12 @@ def one_to_one(matches: Matches) -> Matches:
     return surest_first[np.sort(np.unique(surest_first.anchors, return_index=True)[1])]
 
 
-def shape_constraint(matches: Matches) -> Matches:
-    """Keeps the matches that, seen from the surest one, lie in the same angle bin in frame and face."""
-    if not len(matches):
-        return matches
-    surest = matches.ratios.argmin()
-    in_frame, in_face = (np.angle(ends - ends[surest]) // _BIN for ends in (matches.points, matches.anchors))
-    return matches[in_frame == in_face]
-
-
 def loose_shape_constraint(matches: Matches) -> Matches:
-    """The same without bin edges, and seen from whichever match most others agree with."""
+    """The shape constraint without bin edges, and seen from whichever match most others agree with."""
     if not len(matches):
         return matches
     in_frame, in_face = (ends - ends[:, None] for ends in (matches.points, matches.anchors))
-    agree = np.abs(np.angle(in_frame * in_face.conj())) < _BIN
+    agree = np.abs(np.angle(in_frame * in_face.conj())) < ANGLE_BIN
     return matches[agree[agree.sum(axis=1).argmax()]]
 
 
@@ -97,8 +88,3 @@ def ransac(matches: Matches, tolerance: float) -> Matches:
     # A transform that shrinks everything onto one anchor would fit all of that anchor's matches.
     support = np.maximum(1 - (misses / tolerance) ** 2, 0).sum(axis=1) * (factors != 0)
     return matches[misses[support.argmax()] < tolerance]
-
-
-def displacement(matches: Matches, transform: Similarity) -> float:
-    """Equation 3: the root mean square distance from aligned keypoints to their anchors."""
-    return float(np.sqrt(np.mean(np.abs(transform(matches.points) - matches.anchors) ** 2)))

@@ -2,27 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from portico.vision.fitted import Fitted
 from portico.vision.geometry import Floats, Points
-from portico.vision.sift import distances_between
 
 # The paper's R, 5 pixels of its 128-pixel face, in pixels of ours. It is the radius of a keypoint's
 # neighbourhood, and the largest displacement of a correct alignment.
 TOLERANCE = 5 * 112 / 128
-
-
-class Criterion(Protocol):
-    """A way to tell how far descriptors are from anchors. Section 4 compares two."""
-
-    @property
-    def anchors(self) -> Points: ...
-
-    def distances(self, descriptors: Floats) -> Floats:
-        """(descriptors, anchors)"""
 
 
 @dataclass(frozen=True)
@@ -37,25 +25,9 @@ class FaceModel(Fitted):
     bases: Floats  # (subspaces, dimensions, 128), orthonormal
 
     def distances(self, descriptors: Floats) -> Floats:
-        return self.subspace_distances(descriptors)[:, : len(self.anchors)]
-
-    def subspace_distances(self, descriptors: Floats) -> Floats:
         """(descriptors, subspaces): how much of each descriptor lies outside each subspace."""
         along = (descriptors @ self.bases.reshape(-1, 128).T).reshape(len(descriptors), *self.bases.shape[:2])
         along -= (self.bases @ self.means[..., None])[..., 0]
         from_mean = 1 - 2 * descriptors @ self.means.T + np.square(self.means).sum(1)
         distances: Floats = np.sqrt(np.maximum(from_mean - np.einsum("...i,...i", along, along), 1e-6))
         return distances
-
-
-@dataclass(frozen=True)
-class Exemplars:
-    """The NN criterion. It holds descriptors of single faces, so it is never stored."""
-
-    anchors: Points
-    descriptors: list[Floats]  # for each anchor, (exemplars, 128)
-
-    def distances(self, descriptors: Floats) -> Floats:
-        return np.stack(
-            [distances_between(descriptors, some).min(axis=1) for some in self.descriptors], axis=1
-        )

@@ -71,7 +71,7 @@ def proposals(features: Features, model: FaceModel, limit: int) -> list[Proposal
 
 
 def _cast_votes(features: Features, model: FaceModel) -> _Votes:
-    distances = model.subspace_distances(features.descriptors)
+    distances = model.distances(features.descriptors)
     anchors = len(model.anchors)
     odds = (distances.min(axis=1, keepdims=True) / distances) ** _SHARPNESS
     clutter = _CLUTTER_ODDS * anchors * odds[:, anchors:].mean(axis=1, keepdims=True)

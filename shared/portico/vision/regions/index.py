@@ -8,9 +8,9 @@ import numpy as np
 
 from portico.vision.describer import Arrays
 from portico.vision.geometry import Floats
+from portico.vision.regions.keypoints import Flags, PaddedFeatures, padded, region_of
 from portico.vision.regions.model import RegionModel
 from portico.vision.regions.places import PLACES, SHIFTS, seen_weights
-from portico.vision.regions.published import Flags, PaddedFeatures, padded, region_of
 from portico.vision.regions.scoring import agreement, combined, place_similarities, shared_keypoints
 from portico.vision.regions.storing import restore_cells, restore_keypoints, restore_vectors
 

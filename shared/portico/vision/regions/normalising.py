@@ -16,13 +16,6 @@ def face_mask(face: Face) -> Mask:
     return OVAL & face.visible
 
 
-def equalised(face: Face) -> Picture:
-    """As published: the histogram is equalised inside the oval, and the rest is flat."""
-    grey, mask = as_grey(face.image), face_mask(face)
-    ranks = np.bincount(grey[mask], minlength=256).cumsum()
-    return np.where(mask, 255 * ranks[grey] // max(ranks[-1], 1), 128).astype(np.uint8)
-
-
 def log_brightness(face: Face) -> Floats:
     """Light multiplies the skin's own pattern, so in the logarithm's gradients smooth light drops out.
 

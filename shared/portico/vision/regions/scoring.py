@@ -4,7 +4,7 @@ import numpy as np
 
 from portico.vision.face import Mask
 from portico.vision.geometry import Floats, Points
-from portico.vision.regions import published
+from portico.vision.regions.keypoints import PaddedFeatures, clear_matches, cosines, global_similarity
 from portico.vision.regions.places import PLACES
 
 _TEXTURE_SHARE = 0.6  # less lets one room's faces look alike; more loses faces under hard shadows
@@ -36,17 +36,15 @@ def agreement(above_chance: Floats, weights: Floats) -> Floats:
     return scaled
 
 
-def shared_keypoints(
-    gallery: published.PaddedFeatures, points: Points, descriptors: Floats, visible: Mask
-) -> Floats:
+def shared_keypoints(gallery: PaddedFeatures, points: Points, descriptors: Floats, visible: Mask) -> Floats:
     """Equation 6, counting only matches at the same place, and only keypoints that the probe could show."""
     if not len(points):
         return np.zeros(len(gallery.points))
-    nearest, clear = published.ratio_test(published.cosines(gallery, descriptors))
+    nearest, clear = clear_matches(cosines(gallery, descriptors))
     matched = clear & (np.abs(points[nearest] - gallery.points) < _MAX_DISPLACEMENT)
     in_view = gallery.present & visible[gallery.points.imag.astype(int), gallery.points.real.astype(int)]
     count = in_view.sum(-1)
-    share: Floats = published.global_similarity(matched, in_view) * count / (count + _DOUBT)
+    share: Floats = global_similarity(matched, in_view) * count / (count + _DOUBT)
     return share
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from portico.vision.face import Location
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.finding.landmarks import Reading, Window, distinct
 from portico.vision.tracking.piece import Piece
 from portico.vision.tracking.shot import Shot

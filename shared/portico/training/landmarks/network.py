@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from portico.training.landmarks.examples import Batch, Examples
 from portico.vision.finding import window
-from portico.vision.finding.training.examples import Batch, Examples
 
 _LAYERS = (
     (16, 2),

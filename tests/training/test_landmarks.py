@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from portico import samples
+from portico.training.landmarks.examples import Examples
+from portico.training.landmarks.photos import label
 from portico.vision.finding import window
 from portico.vision.finding.landmarks import LandmarkNetwork
-from portico.vision.finding.training.examples import Examples
-from portico.vision.finding.training.photos import label
 from portico.vision.finding.yunet import YuNet
 from portico.vision.runtime import open_session
 from tests.support.needs import reference

@@ -1,4 +1,4 @@
-"""The paper's matching strategy (section 2.2), as published, for all gallery faces at once.
+"""Matching keypoints (section 2.2) against all gallery faces at once.
 
 A gallery is padded to (faces, features): a padding feature has a zero descriptor and counts for nothing.
 """
@@ -9,12 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from portico.vision.face import Face
 from portico.vision.geometry import Floats, Points
-from portico.vision.regions.normalising import equalised, face_mask
-from portico.vision.sift import Features, published_features
 
-REGIONS = 5  # section 3
 _MAX_RATIO = 0.8  # Lowe 2004, to which equation 6 refers
 
 Indices = NDArray[np.intp]
@@ -26,11 +22,6 @@ class PaddedFeatures:
     points: Points  # (faces, features)
     descriptors: Floats  # (faces, features, length)
     present: Flags  # (faces, features)
-
-
-def person_specific_features(face: Face) -> Features:
-    """Section 2.1."""
-    return published_features(equalised(face), face_mask(face))
 
 
 def padded(points: Sequence[Points], descriptors: Sequence[NDArray[np.generic]]) -> PaddedFeatures:
@@ -58,21 +49,7 @@ def cosines(gallery: PaddedFeatures, descriptors: Floats) -> Floats:
     return flat.reshape(*gallery.present.shape, len(descriptors))
 
 
-def best_in_regions(gallery: PaddedFeatures, probe: Features, centres: Points) -> Floats:
-    """The maximum in equation 4: (faces, regions), the largest cosine of any pair inside each region."""
-    regions = region_of(gallery.points, centres)[..., None]
-    same_region = regions == region_of(probe.points, centres)
-    best = (cosines(gallery, probe.descriptors) * same_region).max(-1, keepdims=True, initial=0)
-    by_region: Floats = (best * (regions == np.arange(len(centres)))).max(1)
-    return by_region
-
-
-def local_similarity(gallery: PaddedFeatures, probe: Features, centres: Points, weights: Floats) -> Floats:
-    """Equation 4."""
-    return best_in_regions(gallery, probe, centres) @ weights / len(weights)
-
-
-def ratio_test(alike: Floats) -> tuple[Indices, Flags]:
+def clear_matches(alike: Floats) -> tuple[Indices, Flags]:
     """Each gallery feature's nearest probe feature, and whether it is clearly nearer than the second."""
     if alike.shape[-1] < 2:
         return np.zeros(alike.shape[:-1], np.intp), np.zeros(alike.shape[:-1], bool)
@@ -89,9 +66,3 @@ def global_similarity(matched: Flags, counted: Flags) -> Floats:
     """Equation 6: the share of the gallery face's `counted` features that found a match."""
     share: Floats = (matched & counted).sum(-1) / np.maximum(counted.sum(-1), 1)
     return share
-
-
-def similarity(gallery: PaddedFeatures, probe: Features, centres: Points, weights: Floats) -> Floats:
-    """Equation 7: (faces,), local times global."""
-    _, matched = ratio_test(cosines(gallery, probe.descriptors))
-    return local_similarity(gallery, probe, centres, weights) * global_similarity(matched, gallery.present)

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from portico.training.landmarks.photos import MIRRORED, LabelledPhoto
 from portico.vision.face import Mask, Picture, inside
-from portico.vision.finding.training.photos import MIRRORED, LabelledPhoto
 from portico.vision.finding.window import COVER_CELLS, RESTING, SIZE, UNIT, feature_points, fill_input
 from portico.vision.geometry import Points, Similarity
 

@@ -9,7 +9,7 @@ from portico.vision.anchors.features import find_features
 from portico.vision.anchors.model import FaceModel
 from portico.vision.anchors.voting import match_anchors
 from portico.vision.face import Face, Location, Picture, as_grey, inside, warp
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.geometry import Similarity
 from portico.vision.mosaic import mosaic
 from portico.vision.tracking.joint import Sight

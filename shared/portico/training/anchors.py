@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from portico.training.clustering import cluster
 from portico.vision.anchors.features import WORKING_WIDTH, find_features
-from portico.vision.anchors.model import TOLERANCE, Exemplars, FaceModel
+from portico.vision.anchors.model import TOLERANCE, FaceModel
 from portico.vision.face import EYE_DISTANCE, FACE_SIZE, FACE_WIDTH, Location, Picture, warp
 from portico.vision.geometry import Box, Floats, Similarity
-from portico.vision.sift import Features, cluster
+from portico.vision.sift import Features
 
 _CLUTTER_KINDS = 8
 _FACE_CENTRE = complex(FACE_SIZE / 2 - 0.5, 62)
@@ -26,9 +27,6 @@ class Recipe:
     dimensions: int  # of a subspace
 
 
-# The paper's Nn is 100 for 249 faces. With our lower contrast threshold that removes under half of the
-# keypoints, and aligns far fewer frames. It gives no other figure; these were the best of those tried.
-PUBLISHED = Recipe(anchors=48, neighbours=1, size_weight=0, dimensions=48)
 # Anchors that also differ in size let one match vote for the face's scale.
 STURDY = Recipe(anchors=128, neighbours=0.08, size_weight=10, dimensions=12)
 
@@ -99,11 +97,6 @@ def learn_subspaces(clusters: Clusters, dimensions: int) -> FaceModel:
         means=np.array(means),
         bases=np.array(bases),
     )
-
-
-def keep_exemplars(clusters: Clusters) -> Exemplars:
-    anchors = np.array([member.points.mean() for member in clusters.members])
-    return Exemplars(anchors, [member.descriptors for member in clusters.members])
 
 
 def learn_face_model(faces: Iterable[tuple[Picture, Location]]) -> FaceModel:

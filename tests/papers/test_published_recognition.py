@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from portico.vision.regions import published
-from portico.vision.regions.learning import learn_regions, learn_weights
+from benchmarks.papers import published_recognition as published
+from portico.training.regions import learn_regions, learn_weights
+from portico.vision.regions.keypoints import padded
 from portico.vision.sift import Features, unit_length
 
 CENTRES = np.array([30 + 50j, 80 + 50j, 55 + 90j])
@@ -34,7 +35,7 @@ def by_the_paper(enrolled, probe, weights):
 def test_the_whole_gallery_at_once_scores_as_the_equations_do(seed):
     random, weights = np.random.default_rng(seed), np.array([1.5, 1, 0.5])
     probe, *faces = (random_features(random, count) for count in (20, 30, 0, 2, 11))
-    gallery = published.padded([face.points for face in faces], [face.descriptors for face in faces])
+    gallery = padded([face.points for face in faces], [face.descriptors for face in faces])
     expected = [by_the_paper(face, probe, weights) for face in faces]
     assert published.similarity(gallery, probe, CENTRES, weights) == pytest.approx(expected, abs=1e-5)
 

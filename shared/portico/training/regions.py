@@ -7,17 +7,18 @@ import numpy as np
 from scipy.linalg import eigh
 from sklearn.utils.extmath import randomized_svd
 
+from portico.training.clustering import cluster
 from portico.vision.face import Face, flipped
 from portico.vision.geometry import Floats, Points
+from portico.vision.regions.keypoints import Indices, region_of
 from portico.vision.regions.model import RegionModel, face_keypoints
 from portico.vision.regions.normalising import log_brightness
 from portico.vision.regions.places import NO_SHIFT, PLACES, SHIFTS, cell_map, describe_places
-from portico.vision.regions.published import REGIONS, Indices, region_of
 from portico.vision.regions.scoring import place_similarities
-from portico.vision.sift import cluster
 
 People = Sequence[Sequence[Face]]  # each person's photos
 
+REGIONS = 5  # section 3
 _PLACE_LENGTH = 64  # of 128; 96 gains little for half as much again in every template
 _KEYPOINT_LENGTH = 48
 _COMMON_AXES = 48  # 16 gave most of the gain, and 150 little more

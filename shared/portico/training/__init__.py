@@ -1,0 +1,1 @@
+"""Learning the models that ship in the wheel. Only `portico train` runs this."""
