@@ -14,9 +14,9 @@ from benchmarks.measuring import percent, print_table, scorer
 from portico.vision.face import as_grey
 from portico.vision.finding.yunet import YuNet
 from portico.vision.geometry import Box
-from portico.vision.tracking.rules import Rules
-from portico.vision.tracking.shot import Shot
-from portico.vision.tracking.tracker import Tracker
+from portico.vision.tracking.tracker import Tracker, TrackerState
+from portico.vision.tracking.watch import Watch
+from portico.vision.view import View
 from tests.support.needs import reference
 
 YUNET = YuNet(reference("models/face_detection_yunet_2023mar.onnx"))
@@ -31,19 +31,21 @@ def by_yunet(frames, _):
 
 
 def by_portico(frames, engine):
-    tracker = Tracker(engine, rules=Rules(every_frame=True, detail=True))
+    tracker = Tracker(engine, TrackerState(watch=Watch(every_frame=True, detail=True)))
     reports = [
-        r for index, frame in enumerate(frames) for r in tracker.update(Shot.of(frame, index, index / 15))
+        r
+        for index, frame in enumerate(frames)
+        for r in tracker.update(View.of(frame, index, index / 15, 1 / 15))
     ]
     eyes = defaultdict(list)
     for report in reports + tracker.finish():
-        for sight in report.track.sights if report.closed else ():
-            eyes[sight.index] += [sight.location.landmarks[:2]] if sight.aligned else []
+        for seen in report.track.observations if report.closed else ():
+            eyes[seen.index] += [seen.location.landmarks[:2]] if seen.aligned else []
     return eyes
 
 
 def by_frames_alone(frames, engine):
-    with mock.patch("portico.vision.tracking.piece.link", return_value=None):
+    with mock.patch("portico.vision.tracking.tracklet.link", return_value=None):
         return by_portico(frames, engine)
 
 

@@ -1,12 +1,18 @@
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from portico.alignment.stage import AlignmentStage
 from portico.bus.messages import End, Frame, FromAlignment, TrackClosed, TrackUpdate
 from portico.capture.clips import read_clip
+from portico.capture.raw import RawFrame
+from portico.capture.stage import CaptureStage, watch_of
 from portico.packing import pack, unpack
 from portico.samples.clips import Walk, write_clip
 from portico.settings.cameras import Camera
+from portico.vision.face import as_grey
+from tests.support.scenes import RATE, line, scene
+from tests.support.videos import video_frame
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +61,6 @@ def test_a_new_opening_closes_the_tracks_of_the_last(either_engine, clip):
     assert closed.opening == first[0].opening
 
 
-def test_a_change_of_size_closes_the_tracks(either_engine, clip):
-    first = [message for message in read_clip(clip) if isinstance(message, Frame) and message.at < 1.1]
-    smaller = replace(first[-1], at=1.2, luma=first[-1].luma[:100, :100], chroma=None)
-    assert len(closings(either_engine, [*first, smaller])) == 1
-
-
 def test_the_camera_says_which_way_is_in(either_engine, clip):
     for approaching in ("in", "out"):
         assert (
@@ -69,15 +69,39 @@ def test_the_camera_says_which_way_is_in(either_engine, clip):
         )
 
 
-def test_detail_is_in_the_sources_pixels_and_changes_nothing_else(either_engine, clip):
+def test_detail_changes_nothing_else(either_engine, clip):
     frames = [message for message in read_clip(clip, detail=True) if isinstance(message, Frame | End)]
-    doubled = [
-        replace(m, reduction=2, watch=replace(m.watch, min_face=80)) if isinstance(m, Frame) else m
-        for m in frames
-    ]
     plain = [replace(m, watch=replace(m.watch, detail=False)) if isinstance(m, Frame) else m for m in frames]
-    detailed, large = closings(either_engine, frames), closings(either_engine, doubled)
-    assert large[0].sightings[0].box == pytest.approx(
-        [2 * side for side in detailed[0].sightings[0].box], abs=0.2
-    )
+    detailed = closings(either_engine, frames)
     assert closings(either_engine, plain) == [replace(closed, sightings=None) for closed in detailed]
+
+
+def captured(pictures, size, corner):
+    """What capture sends of pictures that lie pixel for pixel in a larger one."""
+    stage = CaptureStage("door", Camera(), watch_of(Camera(), detail=True), "file")
+    for index, picture in enumerate(pictures):
+        canvas = np.full(size[::-1], 120, np.uint8)
+        canvas[corner[1] :, corner[0] :][: picture.shape[0], : picture.shape[1]] = as_grey(picture)
+        raw = RawFrame(index, index / RATE, 0, lambda canvas=canvas: video_frame(canvas))
+        yield from filter(None, [stage.process(raw)])
+    yield stage.end(0)
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (3840, 2160)])
+def test_a_small_face_on_a_large_picture_is_followed_and_cut_from_the_sources_pixels(either_engine, size):
+    """The walker stops for a while, when nothing moves that would call for a close-up."""
+    walk = [scene((7, eyes, 0.7)) for eyes in line(100 + 120j, 380 + 120j, 2.4)]
+    pictures = [scene(), *walk[:12], *walk[12:13] * 36, *walk[13:]]
+    small, large = (
+        outputs(either_engine, captured(pictures, *where))
+        for where in [((480, 360), (0, 0)), (size, (900, 600))]
+    )
+    (near,), (far,) = ([m for m in sent if isinstance(m, TrackClosed)] for sent in (small, large))
+    assert far.face_width == pytest.approx(near.face_width, rel=0.08)
+    assert far.sightings[-1].box == pytest.approx(np.add(near.sightings[-1].box, (900, 600, 0, 0)), abs=4)
+
+    def fine_detail(sent):
+        faces = [face for message in sent if isinstance(message, TrackUpdate) for face in message.faces]
+        return np.mean([np.abs(np.diff(face.image[40:100, 30:80].astype(int))).mean() for face in faces])
+
+    assert fine_detail(large) > 0.9 * fine_detail(small)

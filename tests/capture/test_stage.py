@@ -3,9 +3,11 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from portico.alignment.stage import view_of
 from portico.bus.messages import Frame, Tick
 from portico.capture.raw import RawFrame
 from portico.capture.stage import CaptureStage, watch_of
+from portico.packing import pack, unpack
 from portico.settings.cameras import Camera
 from portico.vision.geometry import Box
 from tests.support.videos import coloured, room, video_frame, walk, with_face
@@ -192,3 +194,40 @@ def test_a_turned_mounting_gives_upright_pictures_and_boxes(rotation):
     (upright,) = moving(capture(pictures))
     assert np.array_equal(turned.luma, upright.luma)
     assert turned.changed == upright.changed
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_what_moved_in_a_large_picture_arrives_pixel_for_pixel(seed):
+    random, rotation = np.random.default_rng(seed), 90 * (seed % 4)
+    width, height = random.integers(1000, 2600, 2).tolist()
+    thing = Box(*random.integers(0, [width - 200, height - 200]).tolist(), 190, 190)
+    pictures = [np.full((height, width), 40, np.uint8) for _ in range(2)]
+    pictures[1][thing.region] = random.integers(150, 255, (190, 190))
+    _, frame = capture([np.rot90(picture, rotation // 90) for picture in pictures], rotation=rotation)
+    tile = view_of(unpack(pack(frame), Frame)).cut(thing, 1)
+    # Up to a few pixels at the edge are left out, so that the size divides evenly. Turning shifts by those.
+    _, best, _, corner = cv2.minMaxLoc(
+        cv2.matchTemplate(tile.luma, pictures[1][thing.grown(-10).region], cv2.TM_CCOEFF_NORMED)
+    )
+    assert best > 0.999
+    assert abs(tile.frame_to_tile.inverse()(complex(*corner)) - complex(thing.x + 10, thing.y + 10)) < 8
+    assert sum(cutting.pixels.size for cutting in frame.close_ups) < 4 * thing.area
+
+
+def test_a_whole_4k_picture_does_not_travel_raw():
+    picture = room(3840, 2160)
+    (frame,) = capture([picture])
+    assert len(pack(frame)) < picture.size / 4
+    view = view_of(frame)
+    assert cv2.absdiff(view.cut(view.box, 1).luma, picture).mean() < 2
+
+
+def test_a_close_up_stays_while_somebody_stands_there_and_goes_when_they_leave():
+    empty = room(1920, 1080)
+    standing, passing = with_face(empty.copy(), 100, 500), with_face(empty.copy(), 1500, 500)
+    sent = frames(capture([empty, *[standing] * 30, empty, passing]))
+    face = Box(100, 500, 92, 112)
+    shown = [sum(part.box.shared_area(face) for part in view_of(frame).close_ups) for frame in sent]
+    assert [frame.index for frame in sent if not frame.changed]
+    assert set(shown[:-1]) == {face.area}
+    assert shown[-1] == 0

@@ -5,9 +5,9 @@ import numpy as np
 from portico.samples.clips import draw_figure
 from portico.samples.doorway import BETWEEN_THE_EYES, figure, hall
 from portico.vision.geometry import Similarity
-from portico.vision.tracking.rules import Rules
-from portico.vision.tracking.shot import Shot
-from portico.vision.tracking.tracker import Tracker
+from portico.vision.tracking.tracker import Tracker, TrackerState
+from portico.vision.tracking.watch import Watch
+from portico.vision.view import View
 
 RATE = 7.5  # frames a second: every second one of a camera at 15
 
@@ -27,11 +27,13 @@ def line(start, end, seconds):
     return np.linspace(start, end, round(seconds * RATE))
 
 
-def reports_of(engine, frames, rate=RATE, **rules):
-    tracker = Tracker(engine, rules=Rules(detail=True, **rules))
-    reports = [
-        r for index, frame in enumerate(frames) for r in tracker.update(Shot.of(frame, index, index / rate))
-    ]
+def view(frame, index, rate=RATE):
+    return View.of(frame, index, index / rate, 1 / rate)
+
+
+def reports_of(engine, frames, rate=RATE, **watch):
+    tracker = Tracker(engine, TrackerState(watch=Watch(detail=True, **watch)))
+    reports = [r for index, frame in enumerate(frames) for r in tracker.update(view(frame, index, rate))]
     return reports + tracker.finish()
 
 

@@ -1,11 +1,12 @@
 import cmath
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from portico.vision.face import LANDMARKS, Location, inside, shrink, warp
-from portico.vision.geometry import Box, Similarity
+from portico.vision.geometry import Box, Similarity, merge_overlapping
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 points = st.builds(complex, st.floats(-500, 500), st.floats(-500, 500))
@@ -70,3 +71,13 @@ def test_only_what_lay_in_the_picture_is_visible():
     visible = inside((100, 100), Similarity(1, -70), 64)
     assert visible[:, :30].all()
     assert not visible[:, 30:].any()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_merged_boxes_cover_all_and_never_overlap(seed):
+    boxes = [
+        Box(*sides) for sides in np.random.default_rng(seed).integers(1, [200, 200, 60, 60], (9, 4)).tolist()
+    ]
+    merged = merge_overlapping(boxes)
+    assert all(any(whole.shared_area(box) == box.area for whole in merged) for box in boxes)
+    assert all(sum(other.shared_area(box) for other in merged) == box.area for box in merged)

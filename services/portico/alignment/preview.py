@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import cv2
 
-from portico.alignment.stage import shot_of
+from portico.alignment.stage import overview_of
 from portico.bus.cameras import Preview, PreviewTrack
 from portico.bus.messages import Frame
 from portico.vision.geometry import Box
@@ -14,7 +14,7 @@ _JPEG_QUALITY = 75
 
 def draw_preview(frame: Frame, tracks: Mapping[str, Box]) -> Preview:
     height, width = frame.luma.shape
-    _, jpeg = cv2.imencode(".jpg", shot_of(frame).planes.picture(), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+    _, jpeg = cv2.imencode(".jpg", overview_of(frame).picture(), [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
     across, down = width * frame.reduction, height * frame.reduction
     boxes = (
         PreviewTrack(track, (box.x / across, box.y / down, box.width / across, box.height / down))

@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
+
+import cv2
 
 from portico.bus.messages import (
+    Cutting,
     Direction,
     End,
     Frame,
@@ -15,23 +18,21 @@ from portico.bus.messages import (
     Tick,
     TrackClosed,
     TrackUpdate,
-    Watch,
 )
 from portico.packing import pack, unpack
 from portico.vision.engine import Engine
-from portico.vision.geometry import Box
-from portico.vision.tracking.joint import Sight
-from portico.vision.tracking.rules import Rules
-from portico.vision.tracking.shot import Planes, Shot
+from portico.vision.face import Picture
+from portico.vision.geometry import Box, Similarity
+from portico.vision.tracking.smoothing import Observation
 from portico.vision.tracking.track import Heading, Report
 from portico.vision.tracking.tracker import Tracker, TrackerState
+from portico.vision.tracking.watch import Watch
+from portico.vision.view import CloseUp, Tile, View
 
 
 @dataclass
 class _Checkpoint:
     last: Tick | None = None  # the latest frame's header
-    shape: tuple[int, ...] = ()
-    watch: Watch = field(default_factory=Watch)
     tracker: TrackerState = field(default_factory=TrackerState)
 
 
@@ -40,11 +41,11 @@ class AlignmentStage:
 
     def __init__(self, engine: Engine, checkpoint: bytes | None = None) -> None:
         self._state: _Checkpoint = unpack(checkpoint, _Checkpoint) if checkpoint else _Checkpoint()
-        self._tracker = Tracker(engine, self._state.tracker, _rules(self._state.watch))
+        self._tracker = Tracker(engine, self._state.tracker)
 
     def process(self, message: FromCapture, settled: Container[str] = ()) -> list[FromAlignment]:
         """Ticks and ends are passed on, after whatever they close. `settled` tracks need no more faces."""
-        left_over = self._close_if_scene_changed(message, settled)
+        left_over = self._close_if_reopened(message, settled)
         if isinstance(message, Frame):
             return [*left_over, *self._messages(self._analyse(message, settled), message)]
         reports = (
@@ -61,8 +62,7 @@ class AlignmentStage:
     @property
     def open_tracks(self) -> dict[str, Box]:
         """Each open track's id, and where it was last seen, in the source's pixels."""
-        state = self._tracker.state
-        return {track.id: track.last.location.box.scaled(state.reduction) for track in state.tracks.values()}
+        return {track.id: track.last.location.box for track in self._tracker.state.tracks.values()}
 
     @property
     def alignments(self) -> Counter[str]:
@@ -74,30 +74,25 @@ class AlignmentStage:
         """The open tracks that are not lost from view."""
         return {track.id for track in self._tracker.state.tracks.values() if track.closes_at is None}
 
-    def _close_if_scene_changed(self, message: FromCapture, settled: Container[str]) -> list[FromAlignment]:
-        """Positions mean nothing after the source is opened again or changes its size."""
+    def _close_if_reopened(self, message: FromCapture, settled: Container[str]) -> list[FromAlignment]:
+        """Positions mean nothing after the source is opened again."""
         last = self._state.last
-        resized = isinstance(message, Frame) and message.luma.shape != self._state.shape
-        if last is None or (message.opening == last.opening and not resized):
+        if last is None or message.opening == last.opening:
             return []
         self._state.last = None
         return self._messages(self._tracker.finish(settled), last)
 
     def _analyse(self, frame: Frame, settled: Container[str]) -> list[Report]:
-        self._state.last, self._state.shape, self._state.watch = (
-            Tick(**_header(frame)),
-            frame.luma.shape,
-            frame.watch,
-        )
+        self._state.last = Tick(**_header(frame))
         self._tracker.state.seed = f"{frame.camera}/{frame.opening}"
-        self._tracker.rules = _rules(frame.watch)
-        return self._tracker.update(shot_of(frame), settled)
+        self._tracker.state.watch = frame.watch
+        return self._tracker.update(view_of(frame), settled)
 
     def _messages(self, reports: list[Report], cause: FromCapture) -> list[FromAlignment]:
         return [self._message(report, cause) for report in reports]
 
     def _message(self, report: Report, cause: FromCapture) -> TrackUpdate | TrackClosed:
-        track, watch, reduction = report.track, self._state.watch, self._tracker.state.reduction
+        track, watch = report.track, self._tracker.state.watch
         common: dict[str, Any] = _header(cause) | {
             "track": track.id,
             "number": report.number,
@@ -110,22 +105,34 @@ class AlignmentStage:
             **common,
             ended_at=track.last.at,
             direction=_direction(track.heading, watch),
-            face_width=track.widest * reduction,
-            sightings=tuple(_sighting(sight, reduction) for sight in track.sights) if watch.detail else None,
+            face_width=track.widest,
+            sightings=tuple(map(_sighting, track.observations)) if watch.detail else None,
         )
 
 
-def shot_of(frame: Frame) -> Shot:
-    planes = Planes(frame.luma, frame.chroma, frame.full_range)
-    return Shot(frame.index, frame.at, planes, frame.changed, frame.reduction)
+def overview_of(frame: Frame) -> Tile:
+    return Tile(frame.luma, frame.chroma, frame.full_range, Similarity.resizing(1 / frame.reduction))
+
+
+def view_of(frame: Frame) -> View:
+    return View(
+        frame.index,
+        frame.at,
+        overview_of(frame),
+        frame.changed,
+        tuple(map(_close_up, frame.close_ups)),
+        frame.interval,
+    )
+
+
+def _close_up(cutting: Cutting) -> CloseUp:
+    pixels = cutting.pixels
+    luma = pixels if pixels.ndim == 2 else cast(Picture, cv2.imdecode(pixels, cv2.IMREAD_GRAYSCALE))
+    return CloseUp(cutting.left, cutting.top, luma)
 
 
 def _header(message: FromCapture) -> dict[str, Any]:
     return {name: getattr(message, name) for name in ("camera", "opening", "at", "source", "sent_at")}
-
-
-def _rules(watch: Watch) -> Rules:
-    return Rules(watch.zone, watch.min_face, watch.every_frame, watch.detail)
 
 
 def _direction(heading: Heading, watch: Watch) -> Direction:
@@ -134,9 +141,8 @@ def _direction(heading: Heading, watch: Watch) -> Direction:
     return "in" if (heading == "approaching") == (watch.approaching == "in") else "out"
 
 
-def _sighting(sight: Sight, reduction: float) -> Sighting:
-    box = sight.location.box.scaled(reduction)
-    eyes = (sight.location.landmarks[:2] + 0.5 + 0.5j) * reduction - 0.5 - 0.5j
-    left, right = ((round(eye.real, 1), round(eye.imag, 1)) for eye in eyes.tolist())
+def _sighting(seen: Observation) -> Sighting:
+    box = seen.location.box
+    left, right = ((round(eye.real, 1), round(eye.imag, 1)) for eye in seen.location.landmarks[:2].tolist())
     x, y, width, height = (round(value, 1) for value in (box.x, box.y, box.width, box.height))
-    return Sighting(sight.index, (x, y, width, height), (left, right) if sight.aligned else None)
+    return Sighting(seen.index, (x, y, width, height), (left, right) if seen.aligned else None)

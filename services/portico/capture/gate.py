@@ -36,8 +36,9 @@ class Gate:
         self.last: Levels = first.astype(np.float32)  # as last passed on
         self.room: Levels = self.last.copy()  # with nobody in it
         self.restless: Levels = np.zeros_like(self.last)
-        self.noise = 0.0
-        self.changed_at = self.aged_at = at
+        self.foreground: Mask = np.zeros(first.shape, np.bool_)
+        self.moved_at = np.full(first.shape, -np.inf)
+        self.noise, self.aged_at = 0.0, at
 
     def changes(self, thumbnail: Picture, at: float) -> list[Box]:
         now = thumbnail.astype(np.float32)
@@ -47,20 +48,31 @@ class Gate:
         self.noise += 0.2 * (min(2 * _quantile(difference, 0.25), _MOST_NOISE) - self.noise)
         boxes = self._boxes(moved, at) if moved.any() else []
         if boxes:
-            self.last, self.changed_at = now, at
+            self.last = now
         else:
             cv2.accumulateWeighted(now, self.last, _DRIFT)
             np.copyto(self.last, now, where=self.restless >= _RESTLESS)
+        self._learn_room(moved if boxes else None, at)
         return boxes
 
-    def occupied(self, at: float) -> bool:
-        """Whether something came and has not left."""
-        differs = self._beyond_noise(self._difference(self.last, self.room)) & self.watched
-        differs &= self.restless < _RESTLESS
-        if np.count_nonzero(differs) > _OVERLAY_CELLS**2 and at - self.changed_at < _LONGEST_STAY:
-            return True
-        self.room = self.last.copy()
-        return False
+    @property
+    def occupied(self) -> bool:
+        """Whether something as large as a person came and has not left."""
+        return bool(np.count_nonzero(self.foreground & self.watched) > _OVERLAY_CELLS**2)
+
+    def occupants(self) -> list[Box]:
+        """Around each thing that came and has not left."""
+        return [box for box in _patches(self.foreground) if self.watched[box.region].any()]
+
+    def _learn_room(self, moved: Mask | None, at: float) -> None:
+        if moved is not None:
+            self.moved_at[moved] = at
+            self.foreground = self._beyond_noise(self._difference(self.last, self.room))
+        if self.foreground.any():
+            part_of_room = (at - self.moved_at > _LONGEST_STAY) | (self.restless >= _RESTLESS)
+            np.copyto(self.room, self.last, where=part_of_room)
+            self.foreground &= ~part_of_room
+        cv2.accumulateWeighted(self.last, self.room, _DRIFT, (~self.foreground).view(np.uint8))
 
     def _difference(self, now: Levels, before: Levels) -> Levels:
         """How far each cell moved, less a change of exposure if that explains more."""
@@ -77,22 +89,27 @@ class Gate:
     def _boxes(self, moved: Mask, at: float) -> list[Box]:
         self.restless *= np.float32(np.exp((self.aged_at - at) / _MEMORY))
         self.aged_at = at
-        joined = cv2.dilate(moved.view(np.uint8), np.ones((3, 3), np.uint8))
         boxes = []
-        for outline in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-            x, y, width, height = cv2.boundingRect(outline)
-            patch = np.s_[y : y + height, x : x + width]
+        for box in _patches(moved):
+            patch = box.region
             cells = moved[patch] & self.watched[patch]
-            in_margin = min(y + height, len(moved) - y) <= _OVERLAY_MARGIN * len(moved)
-            if in_margin and height <= _OVERLAY_CELLS + 2:
+            in_margin = min(box.y + box.height, len(moved) - box.y) <= _OVERLAY_MARGIN * len(moved)
+            if in_margin and box.height <= _OVERLAY_CELLS + 2:
                 cells &= self.restless[patch] < _RESTLESS
                 self.restless[patch] += 1
             if np.count_nonzero(cells) >= _LEAST_CELLS:
-                boxes.append(Box(x, y, width, height))
+                boxes.append(box)
         boxes.sort(key=lambda box: -box.area)
         if len(boxes) > _MOST_BOXES:
             boxes[_MOST_BOXES - 1 :] = [Box.around(boxes[_MOST_BOXES - 1 :])]
         return boxes
+
+
+def _patches(cells: Mask) -> list[Box]:
+    """Around each group of neighbouring cells, with a margin of one."""
+    joined = cv2.dilate(cells.view(np.uint8), np.ones((3, 3), np.uint8))
+    outlines = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return [Box(*cv2.boundingRect(outline)) for outline in outlines]
 
 
 def _exposed_like(before: Levels, now: Levels) -> Levels:

@@ -2,19 +2,25 @@
 
 import math
 import secrets
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-from portico.bus.messages import End, Frame, Tick, Watch
+import cv2
+
+from portico.bus.messages import Cutting, End, Frame, Tick
 from portico.capture.gate import CELLS, Gate
 from portico.capture.raw import RawFrame
 from portico.capture.upright import UprightFrame
 from portico.settings.cameras import Camera
-from portico.vision.geometry import Box
+from portico.vision.face import Picture
+from portico.vision.geometry import Box, merge_overlapping
+from portico.vision.tracking.watch import Watch
 
 _REFRESH_EVERY = 1.0  # seconds, as are the next three
 _TICK_EVERY = 0.5
 _IDLE_TICK_EVERY = 2.0
 _IDLE_AFTER = 5.0  # by then every track has closed
+_MOST_RAW_PIXELS = 1920 * 1080  # of one frame's close-ups; more are worth the CPU that JPEG costs
+_JPEG_QUALITY = 90
 
 
 def watch_of(camera: Camera, *, every_frame: bool = False, detail: bool = False) -> Watch:
@@ -27,12 +33,13 @@ class CaptureStage:
         self.opening = secrets.token_hex(8)
         self.at = 0.0
         self.size: tuple[int, int] | None = None  # of the source, upright
-        self._analysed_at = self._frame_at = self._message_at = self._asked_at = -math.inf
+        self._analysed_at = self._frame_at = self._message_at = -math.inf
         self._gate: Gate | None = None
         self._gated: object = None  # what the gate was made for
 
     def process(self, raw: RawFrame, wanted: bool = False) -> Frame | Tick | None:
         """`wanted`: a track is open or a preview is watched. Only a paced source may say so."""
+        interval = raw.at - self._analysed_at
         frame = raw.decode() if self._is_due(raw.at) else None
         if frame is None:
             return None
@@ -43,10 +50,12 @@ class CaptureStage:
             return Frame(
                 **self._heading(raw.read_at),
                 index=raw.index,
+                interval=interval if interval < math.inf else 0,
                 luma=upright.luma(),
                 chroma=upright.chroma(),
                 full_range=upright.full_range,
                 reduction=upright.reduction,
+                close_ups=self._close_ups(upright, changed),
                 changed=changed,
                 watch=self.watch,
             )
@@ -68,28 +77,38 @@ class CaptureStage:
         return False
 
     def _changes(self, upright: UprightFrame) -> tuple[Box, ...]:
-        width, height = upright.size
         thumbnail = upright.thumbnail(CELLS)
         view = upright.size, self.watch.zone
         if self._gate is None or self._gated != view:
             self._gate, self._gated = Gate(thumbnail, self.at, self.watch.zone), view
-            return (Box(0, 0, width, height),)
+            return (upright.box,)
         if self.watch.every_frame:
-            return (Box(0, 0, width, height),)
-        across, down = width / thumbnail.shape[1], height / thumbnail.shape[0]
+            return (upright.box,)
+        return self._in_pixels(self._gate.changes(thumbnail, self.at), upright)
+
+    def _close_ups(self, upright: UprightFrame, changed: tuple[Box, ...]) -> tuple[Cutting, ...]:
+        """Faces keep the source's pixels wherever somebody moves or stands."""
+        if upright.reduction == 1 or self._gate is None:
+            return ()
+        boxes = merge_overlapping([*changed, *self._in_pixels(self._gate.occupants(), upright)])
+        raw = sum(box.area for box in boxes) <= _MOST_RAW_PIXELS
+        parts = ((box, upright.source_luma(box)) for box in boxes)
+        return tuple(Cutting(int(box.x), int(box.y), luma if raw else _jpeg(luma)) for box, luma in parts)
+
+    def _in_pixels(self, cells: list[Box], upright: UprightFrame) -> tuple[Box, ...]:
+        assert self._gate is not None
+        rows, columns = self._gate.watched.shape
         return tuple(
-            Box(box.x * across, box.y * down, box.width * across, box.height * down)
-            for box in self._gate.changes(thumbnail, self.at)
+            box.stretched(upright.box.width / columns, upright.box.height / rows).rounded() for box in cells
         )
 
     def _needs_refresh(self, wanted: bool) -> bool:
-        if self._gate is None or self.at - max(self._frame_at, self._asked_at) < _REFRESH_EVERY - 0.1:
+        if self._gate is None or self.at - self._frame_at < _REFRESH_EVERY - 0.1:
             return False
         if wanted or self.source == "live":
             return wanted
         # A file runs ahead of alignment and must give the same each time, so it goes by the picture alone.
-        self._asked_at = self.at
-        return self._gate.occupied(self.at)
+        return self._gate.occupied
 
     def _heading(self, read_at: float) -> dict[str, Any]:
         return {
@@ -99,3 +118,7 @@ class CaptureStage:
             "source": self.source,
             "sent_at": read_at,
         }
+
+
+def _jpeg(luma: Picture) -> Picture:
+    return cast(Picture, cv2.imencode(".jpg", luma, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].ravel())

@@ -9,6 +9,7 @@ from av import VideoFrame
 from av.video.reformatter import ColorRange
 
 from portico.vision.face import Picture
+from portico.vision.geometry import Box
 
 # Formats whose first plane is 8-bit luma, and whose next two, if any, are U and V.
 PLANAR = {"gray", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
@@ -34,6 +35,11 @@ class UprightFrame:
         return self._size[::-1] if self._turns % 2 else self._size
 
     @property
+    def box(self) -> Box:
+        """What `luma()` shows, in the source's pixels."""
+        return Box(0, 0, *self.size).scaled(self.reduction)
+
+    @property
     def full_range(self) -> bool:
         return self._frame.color_range == ColorRange.JPEG or self._frame.format.name.startswith(
             ("gray", "yuvj")
@@ -53,6 +59,17 @@ class UprightFrame:
         if all(_is_neutral(plane[::8, ::8]) for plane in planes):
             return None
         return np.stack([self._shrunk(plane, self._size[0] // 2, self._size[1] // 2) for plane in planes])
+
+    def source_luma(self, box: Box) -> Picture:
+        """A part of the upright picture with all of its pixels. `box` is whole, and lies within it."""
+        plane = np.rot90(self._plane(0), -self._turns)
+        across, down = plane.shape[1] / self.box.width, plane.shape[0] / self.box.height
+        part = np.ascontiguousarray(plane[box.stretched(across, down).region])
+        return (
+            part
+            if across == down == 1
+            else cast(Picture, cv2.resize(part, (int(box.width), int(box.height))))
+        )
 
     def _plane(self, number: int) -> Picture:
         """A view of the decoder's own memory, less the odd edge that shrinking leaves over."""

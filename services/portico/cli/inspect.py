@@ -7,7 +7,7 @@ from typing import Annotated
 import cv2
 import typer
 
-from portico.alignment.stage import shot_of
+from portico.alignment.stage import view_of
 from portico.bus.messages import Frame
 from portico.capture.clips import read_clip
 from portico.cli import output
@@ -15,10 +15,10 @@ from portico.cli.sheet import Sheet
 from portico.engines import load_engine
 from portico.settings import load_settings
 from portico.vision.engine import Engine
-from portico.vision.tracking.rules import Rules
-from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.track import Track
-from portico.vision.tracking.tracker import Tracker
+from portico.vision.tracking.tracker import Tracker, TrackerState
+from portico.vision.tracking.watch import Watch
+from portico.vision.view import View
 
 _COLUMNS = 8
 
@@ -35,23 +35,23 @@ def inspect(
         return
     into.mkdir(parents=True, exist_ok=True)
     for number, sheet in _sheets(clip, tracks, engine):
-        file, sights = into / f"{clip.resolve().stem}-{number + 1:03}.png", tracks[number].sights
+        file, observations = into / f"{clip.resolve().stem}-{number + 1:03}.png", tracks[number].observations
         file.touch(0o600)  # it shows faces
         file.write_bytes(cv2.imencode(".png", sheet.picture())[1].tobytes())
-        aligned = sum(sight.aligned for sight in sights)
-        record = {"file": str(file), "frames": len(sights), "aligned": aligned}
-        output.emit(record, f"{file}: {aligned} of {len(sights)} frames aligned")
+        aligned = sum(seen.aligned for seen in observations)
+        record = {"file": str(file), "frames": len(observations), "aligned": aligned}
+        output.emit(record, f"{file}: {aligned} of {len(observations)} frames aligned")
 
 
-def _shots(clip: Path, task: str) -> Iterator[Shot]:
+def _views(clip: Path, task: str) -> Iterator[View]:
     messages = output.progress(read_clip(clip, every_frame=True), task)
-    return (shot_of(message) for message in messages if isinstance(message, Frame))
+    return (view_of(message) for message in messages if isinstance(message, Frame))
 
 
 def _tracks(clip: Path, engine: Engine) -> list[Track]:
-    tracker = Tracker(engine, rules=Rules(every_frame=True, detail=True))
+    tracker = Tracker(engine, TrackerState(watch=Watch(every_frame=True, detail=True)))
     closed = [
-        report.track for shot in _shots(clip, "Aligning") for report in tracker.update(shot) if report.closed
+        report.track for view in _views(clip, "Aligning") for report in tracker.update(view) if report.closed
     ]
     return closed + [report.track for report in tracker.finish() if report.closed]
 
@@ -60,14 +60,14 @@ def _sheets(clip: Path, tracks: list[Track], engine: Engine) -> Iterator[tuple[i
     """Reads the clip again, so that no frame need be held while its track is open."""
     wanted: dict[int, list[tuple[int, int]]] = {}
     for number, track in enumerate(tracks):
-        last = len(track.sights) - 1
+        last = len(track.observations) - 1
         for row in {round(last * column / (_COLUMNS - 1)) for column in range(_COLUMNS)}:
-            wanted.setdefault(track.sights[row].index, []).append((number, row))
+            wanted.setdefault(track.observations[row].index, []).append((number, row))
     sheets: dict[int, Sheet] = {}
-    for shot in _shots(clip, "Drawing"):
-        for number, row in wanted.get(shot.index, []):
+    for view in _views(clip, "Drawing"):
+        for number, row in wanted.get(view.index, []):
             sheets.setdefault(number, Sheet(engine.finder)).add(
-                shot.planes.picture(), tracks[number].sights[row]
+                view.cut(view.box, 1).picture(), tracks[number].observations[row]
             )
-            if row == len(tracks[number].sights) - 1:
+            if row == len(tracks[number].observations) - 1:
                 yield number, sheets.pop(number)

@@ -12,7 +12,7 @@ from portico.vision.face import Face, Location, Picture, as_grey, inside, warp
 from portico.vision.finding.finder import Finder
 from portico.vision.geometry import Similarity
 from portico.vision.mosaic import mosaic
-from portico.vision.tracking.joint import Sight
+from portico.vision.tracking.smoothing import Observation
 
 _TILE, _LABEL, _MARGIN = 168, 22, 4
 _BACKGROUND, _INK = (36, 32, 30), (235, 235, 235)
@@ -25,14 +25,14 @@ class Sheet:
         self._columns: list[Picture] = []
         self._faces: list[Face] = []
 
-    def add(self, picture: Picture, sight: Sight) -> None:
+    def add(self, picture: Picture, seen: Observation) -> None:
         aligned = _blank()
-        if sight.aligned:
-            self._faces.append(face := self._finder.face(picture, sight.location))
+        if seen.aligned:
+            self._faces.append(face := self._finder.face(picture, seen.location))
             aligned = _face_tile(face)
-        tiles = (_frame_tile(picture, sight), _match_tile(picture, sight.location), aligned)
-        verdict = f"error {sight.error:.2f}" if sight.aligned else "not aligned"
-        labels = (f"frame {sight.index}", "anchor matches", verdict)
+        tiles = (_frame_tile(picture, seen), _match_tile(picture, seen.location), aligned)
+        verdict = f"error {seen.error:.2f}" if seen.aligned else "not aligned"
+        labels = (f"frame {seen.index}", "anchor matches", verdict)
         self._columns.append(np.vstack([_labelled(*cell) for cell in zip(tiles, labels, strict=True)]))
 
     def picture(self) -> Picture:
@@ -41,16 +41,16 @@ class Sheet:
         return np.hstack([*self._columns, last])
 
 
-def _frame_tile(picture: Picture, sight: Sight) -> Picture:
+def _frame_tile(picture: Picture, seen: Observation) -> Picture:
     height, width = picture.shape[:2]
     scale = _TILE / max(height, width)
     to_tile = Similarity(scale, (_TILE * (1 + 1j) - scale * complex(width, height)) / 2)
     tile = _view(picture, to_tile)
-    box = Location(to_tile(sight.location.landmarks)).box
+    box = Location(to_tile(seen.location.landmarks)).box
     cv2.rectangle(
         tile,
         [round(side) for side in (box.x, box.y, box.width, box.height)],
-        _GOOD if sight.aligned else _BAD,
+        _GOOD if seen.aligned else _BAD,
     )
     return tile
 

@@ -22,11 +22,12 @@ from portico.vision.face import Face, Picture
 from portico.vision.naming.decision import Decision
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.gallery import Enrolled, Gallery
-from portico.vision.tracking.joint import Sight
-from portico.vision.tracking.rules import Rules
-from portico.vision.tracking.shot import Shot
+from portico.vision.tracking.smoothing import Observation
 from portico.vision.tracking.track import Report
-from portico.vision.tracking.tracker import Tracker
+from portico.vision.tracking.tracker import Tracker, TrackerState
+from portico.vision.tracking.tracklet import PROOF
+from portico.vision.tracking.watch import Watch
+from portico.vision.view import View
 
 Photo = Picture | str | PathLike[str]
 
@@ -35,7 +36,7 @@ Photo = Picture | str | PathLike[str]
 class AlignedTrack:
     """One person's walk."""
 
-    frames: Sequence[Sight]  # each frame that showed them
+    frames: Sequence[Observation]  # each frame that showed them
     updates: Sequence[Sequence[Face]]  # the aligned faces, grouped as recognition receives them
 
     @property
@@ -66,19 +67,22 @@ class Portico:
         """Follow each face through consecutive frames, and align its frames jointly."""
         if not 0 < fps < math.inf:
             raise InputError("fps must be above 0")
-        tracker = Tracker(self._engine, rules=Rules(min_face=min_face, every_frame=True, detail=True))
+        watch = Watch(min_face=round(min_face), every_frame=True, detail=True)
+        tracker = Tracker(
+            self._engine, TrackerState(watch=watch), proof=min(PROOF, 2.5 / fps)
+        )  # three frames are enough
         reports: list[Report] = []
         for index, frame in enumerate(frames):
             picture = _picture(frame, shrink=False)
             if index == 0:  # or a face that is there from the start would be taken for a poster
-                tracker.update(Shot.of(np.zeros_like(picture), -1, -1 / fps))
-            reports += tracker.update(Shot.of(picture, index, index / fps))
+                tracker.update(View.of(np.zeros_like(picture), -1, -1 / fps))
+            reports += tracker.update(View.of(picture, index, index / fps, 1 / fps))
         reports += tracker.finish()
         updates: dict[str, list[Sequence[Face]]] = defaultdict(list)
         for report in reports:
             if report.faces:
                 updates[report.track.id].append(report.faces)
-        return [AlignedTrack(end.track.sights, updates[end.track.id]) for end in reports if end.closed]
+        return [AlignedTrack(end.track.observations, updates[end.track.id]) for end in reports if end.closed]
 
     def identify(self, subject: Photo | AlignedTrack) -> Decision:
         """Who a photo's main face, or a track, shows."""

@@ -6,18 +6,9 @@ from msgspec import Struct
 
 from portico.vision.face import Face, Picture
 from portico.vision.geometry import Box
+from portico.vision.tracking.watch import Watch as Watch
 
 Direction = Literal["in", "out", "unknown"]
-
-
-class Watch(Struct, frozen=True):
-    """How to look at a camera. It travels with the frames, so that only capture needs the settings."""
-
-    zone: tuple[tuple[float, float], ...] = ()  # a polygon in shares of width and height; empty is everywhere
-    min_face: int = 40  # the narrowest face that makes a passage, in the source's pixels
-    approaching: Literal["in", "out"] = "in"
-    every_frame: bool = False
-    detail: bool = False
 
 
 class Message(Struct, frozen=True, kw_only=True, tag=True):
@@ -29,13 +20,23 @@ class Message(Struct, frozen=True, kw_only=True, tag=True):
     sent_at: float = 0  # when capture read the frame behind this message; for lag and latency only
 
 
+class Cutting(Struct, frozen=True):
+    """A part of a frame's luma at the source's resolution."""
+
+    left: int
+    top: int
+    pixels: Picture  # (height, width), or the bytes of a JPEG where raw pixels would be too many
+
+
 class Frame(Message, frozen=True, kw_only=True):
     index: int  # counts the source's frames from 0, skipped ones too
+    interval: float = 0  # seconds since capture last looked at the source, whether it sent that frame or not
     luma: Picture  # (height, width), upright; both even
     chroma: Picture | None  # (2, height / 2, width / 2): U and V; None for a grey picture
     full_range: bool = True  # False where luma spans 16 to 235
-    reduction: float = 1  # source pixels for each pixel of `luma`
-    changed: tuple[Box, ...] = ()  # what moved, in `luma`'s pixels; empty for a refresh frame
+    reduction: int = 1  # source pixels for each pixel of `luma`
+    close_ups: tuple[Cutting, ...] = ()  # of a reduced frame: where something moved, or came and stayed
+    changed: tuple[Box, ...] = ()  # what moved, in the source's pixels; empty for a refresh frame
     watch: Watch = Watch()
 
 

@@ -55,6 +55,15 @@ class Location:
         width, height = FACE_WIDTH * self.unit, FACE_HEIGHT * self.unit
         return Box(self.centre.real - width / 2, self.centre.imag - height / 2, width, height)
 
+    def distance(self, other: "Location") -> float:
+        """How far the landmarks lie from these on average, in eye distances."""
+        return float(np.abs(other.landmarks - self.landmarks).sum()) / len(LANDMARKS) / self.unit
+
+    def rescaled(self, across: float, down: float) -> "Location":
+        """In a picture of another size. The face keeps its shape."""
+        centre = complex(self.centre.real * across, self.centre.imag * down)
+        return Location(centre + (self.landmarks - self.centre) * math.sqrt(across * down))
+
     def holds(self, other: "Location") -> bool:
         """Whether `other` lies so near that it must be this face, or a part of it."""
         return abs(other.centre - self.centre) < 0.9 * self.unit and other.unit < 2 * self.unit
@@ -72,7 +81,7 @@ def shrink(picture: Picture, scale: float) -> tuple[Picture, Similarity]:
     """A smaller picture without aliasing, and the transform into it."""
     height, width = picture.shape[:2]
     scale = max(scale, 1 / min(height, width))
-    to_small = Similarity(scale, (scale - 1) / 2 * (1 + 1j))
+    to_small = Similarity.resizing(scale)
     # Area averaging is fast only for halving; what is left is small enough to interpolate.
     while scale <= 0.5:
         picture = cast(Picture, cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))

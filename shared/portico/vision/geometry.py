@@ -32,8 +32,23 @@ class Box:
     def area(self) -> float:
         return self.width * self.height
 
+    @property
+    def region(self) -> tuple[slice, slice]:
+        """Its rows and columns in a picture."""
+        left, top, right, bottom = (
+            max(int(side), 0) for side in (self.x, self.y, self.x + self.width, self.y + self.height)
+        )
+        return slice(top, bottom), slice(left, right)
+
     def scaled(self, factor: float) -> "Box":
-        return Box(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
+        return self.stretched(factor, factor)
+
+    def stretched(self, across: float, down: float) -> "Box":
+        return Box(self.x * across, self.y * down, self.width * across, self.height * down)
+
+    def rounded(self) -> "Box":
+        left, top = round(self.x), round(self.y)
+        return Box(left, top, round(self.x + self.width) - left, round(self.y + self.height) - top)
 
     def grown(self, margin: float) -> "Box":
         return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
@@ -59,6 +74,11 @@ class Similarity:
         factor = np.vdot(spread, target - target_centre) / np.vdot(spread, spread).real
         return cls(complex(factor), complex(target_centre - factor * source_centre))
 
+    @classmethod
+    def resizing(cls, scale: float) -> Self:
+        """What resizing a picture does to a point, where a pixel's middle has whole coordinates."""
+        return cls(scale, (scale - 1) / 2 * (1 + 1j))
+
     def __call__(self, points: Points) -> Points:
         return self.factor * points + self.shift
 
@@ -77,3 +97,12 @@ class Similarity:
         """The (2, 3) form that OpenCV takes."""
         a, b = self.factor.real, self.factor.imag
         return np.array([[a, -b, self.shift.real], [b, a, self.shift.imag]])
+
+
+def merge_overlapping(boxes: Sequence[Box]) -> list[Box]:
+    merged: list[Box] = []
+    for box in boxes:
+        while touching := [other for other in merged if other.shared_area(box)]:
+            merged, box = [other for other in merged if other not in touching], Box.around([box, *touching])
+        merged.append(box)
+    return merged

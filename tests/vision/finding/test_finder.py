@@ -5,6 +5,7 @@ import pytest
 from portico.samples.doorway import hall
 from portico.vision.face import Location, as_grey
 from portico.vision.geometry import Similarity
+from portico.vision.view import View
 from tests.support.scenes import scene
 
 EYES = 240 + 150j
@@ -33,13 +34,13 @@ def test_a_cut_face_is_aligned_as_the_whole_one_is(either_engine, person, cut):
     origin = complex(236 * (cut == "right"), 160 * (cut == "lower"))
     truth = whole.landmarks - origin
     rough = Similarity(1.15, truth.mean() * -0.15 + 0.25 * whole.unit)(truth)
-    (reading,) = either_engine.finder.confirm(frame[CUTS[cut]], [Location(rough)])
-    assert np.abs(reading.location.landmarks - truth).mean() < 0.2 * whole.unit
+    (detection,) = either_engine.finder.confirm(View.of(frame[CUTS[cut]]), [Location(rough)])
+    assert np.abs(detection.location.landmarks - truth).mean() < 0.2 * whole.unit
 
 
 def test_a_guess_outside_the_picture_is_no_face(either_engine):
     frame, whole = located(either_engine, 2)
-    assert either_engine.finder.confirm(frame, [Location(whole.landmarks + 900)]) == []
+    assert either_engine.finder.confirm(View.of(frame), [Location(whole.landmarks + 900)]) == []
 
 
 @pytest.mark.parametrize("person", [2, 7, 21])

@@ -6,10 +6,9 @@ from portico import samples
 from portico.packing import pack
 from portico.samples.clips import FPS, Walk, frames
 from portico.vision.parts import part_of
-from portico.vision.tracking.rules import Rules
-from portico.vision.tracking.shot import Shot
 from portico.vision.tracking.tracker import Tracker
-from tests.support.scenes import RATE, line, reports_of, scene, tracks_of
+from portico.vision.view import View
+from tests.support.scenes import line, reports_of, scene, tracks_of, view
 
 EMPTY = [scene()]
 POSTER = (21, 400 + 110j, 0.8)
@@ -20,7 +19,7 @@ def crossing(person, seconds=3, pillar=None):
 
 
 def across(track):
-    return [sight.location.centre.real for sight in track.sights]
+    return [seen.location.centre.real for seen in track.observations]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -53,16 +52,18 @@ def test_people_who_cross_keep_their_tracks(either_engine):
 def test_a_walk_behind_a_pillar_is_one_track(either_engine):
     pillar = (170, 310)
     (track,) = tracks_of(either_engine, [scene(pillar=pillar), *crossing(7, 5, pillar)])
-    assert max(np.diff([sight.at for sight in track.sights])) > 1
+    assert max(np.diff([seen.at for seen in track.observations])) > 1
     assert across(track)[0] < 100 < 380 < across(track)[-1]
 
 
+@pytest.mark.parametrize("brightness", [1, 0.3])
 @pytest.mark.parametrize("pillar", [None, (190, 290)])
 @pytest.mark.parametrize("people", [(7, 2), (21, 30), (12, 4)])
-def test_a_track_does_not_pass_to_somebody_else(either_engine, people, pillar):
+def test_a_track_does_not_pass_to_somebody_else(either_engine, people, pillar, brightness):
     first, second = (crossing(person, 4, pillar) for person in people)
-    tracks = tracks_of(either_engine, [scene(pillar=pillar), *first[:15], *second[15:]])
-    assert sorted({sight.index > 15 for sight in track.sights} for track in tracks) in (
+    swapped = [scene(pillar=pillar), *first[:15], *second[15:]]
+    tracks = tracks_of(either_engine, [cv2.convertScaleAbs(frame, alpha=brightness) for frame in swapped])
+    assert sorted({seen.index > 15 for seen in track.observations} for track in tracks) in (
         [{False}, {True}],
         [{True}, {False}],
     )
@@ -91,18 +92,73 @@ def test_a_wall_of_portraits_does_not_blind_the_camera(either_engine):
 
 def test_a_newly_hung_poster_is_one_track_that_ends(either_engine):
     tracker, hung = Tracker(either_engine), scene(POSTER)
-    reports = tracker.update(Shot.of(scene(), 0, 0))
+    reports = tracker.update(View.of(scene(), 0, 0))
     for index, at in enumerate([*range(1, 200, 2), *range(1300, 1310)], 1):
-        reports += tracker.update(Shot.of(hung, index, at))
+        reports += tracker.update(View.of(hung, index, at))
     assert sum(report.closed for report in reports) == 1
     assert tracker.finish() == []
+
+
+def test_a_screen_makes_one_track_for_each_portrait_however_often_it_returns(either_engine):
+    slides = [scene(POSTER), scene(), scene((2, *POSTER[1:])), scene()] * 3
+    shown = [slide for slide in slides for _ in range(8)]
+    assert [track.first.index for track in tracks_of(either_engine, EMPTY + shown, rate=2)] == [1, 17]
+
+
+@pytest.mark.parametrize("later", [2, 21, 30])
+def test_a_face_in_the_first_frame_hides_nobody_who_stands_there_later(either_engine, later):
+    first, second = (scene((person, 240 + 150j, 1.2)) for person in (7, later))
+    (track,) = tracks_of(either_engine, [first] * 4 + EMPTY * 4 + [second] * 8)
+    assert track.first.index >= 8
+
+
+@pytest.mark.parametrize("rate", [1, 2, 3, 15])
+def test_one_walker_after_another_gives_two_tracks_at_any_frame_rate(either_engine, rate):
+    def walk(person):
+        steps = np.arange(0, 1, 1 / (2 * rate))
+        return [scene((person, 200 + 60 * step + 150j, 1 / (1.1 - 0.4 * step))) for step in steps]
+
+    tracks = tracks_of(either_engine, EMPTY + walk(7) + walk(2), rate=rate)
+    assert sorted(track.first.index > 2 * rate for track in tracks) == [False, True]
+    assert all(len({seen.index > 2 * rate for seen in track.observations}) == 1 for track in tracks)
+
+
+def test_one_frame_of_a_near_face_is_a_track_only_on_a_slow_camera(either_engine):
+    glimpse = EMPTY * 9 + [scene((7, 240 + 150j, 1.3))] + EMPTY * 3
+    assert len(tracks_of(either_engine, glimpse, rate=1)) == 1
+    assert tracks_of(either_engine, glimpse, every_frame=True) == []
+
+
+@pytest.mark.parametrize("size", [(960, 720), (320, 240), (640, 400)])
+def test_a_walk_goes_on_when_the_resolution_changes(either_engine, size):
+    walk = crossing(7)
+    (track,) = tracks_of(either_engine, EMPTY + walk[:11] + [cv2.resize(frame, size) for frame in walk[11:]])
+    assert (track.first.index < 4, track.last.index, track.heading) == (True, len(walk), "unknown")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_comes_each_track_closes_once_and_no_face_is_in_two(either_engine, seed):
+    random, shown = np.random.default_rng(seed), []
+    for _ in range(6):
+        people = random.choice(40, random.integers(3), replace=False).tolist()
+        paths = random.uniform(0, [480, 300], (len(people), 2, 2)) @ [1, 1j]
+        for step in range(random.integers(1, 9)):
+            places = paths[:, 0] + (paths[:, 1] - paths[:, 0]) * step / 20
+            shown.append(scene(*((person, eyes, 1.1) for person, eyes in zip(people, places, strict=True))))
+    reports = reports_of(either_engine, EMPTY + shown, rate=random.choice([2, 5, 10]))
+    tracks = [report.track for report in reports if report.closed]
+    assert tracks
+    assert sorted(track.id for track in tracks) == sorted({report.track.id for report in reports})
+    assert all(np.all(np.diff([seen.index for seen in track.observations]) > 0) for track in tracks)
+    faces = [(seen.index, seen.location.centre) for track in tracks for seen in track.observations]
+    assert len(set(faces)) == len(faces)
 
 
 def test_passing_glimpses_do_not_keep_a_lost_track_open(either_engine):
     glimpses = [scene((2, 300 + 150j, 1))] * 2 + EMPTY * 2 + [scene((21, 120 + 150j, 1))] * 2 + EMPTY * 2
     tracker, reports = Tracker(either_engine), []
     for index, frame in enumerate(EMPTY + crossing(7, 2)[:8] + glimpses * 4):
-        reports += tracker.update(Shot.of(frame, index, index / RATE))
+        reports += tracker.update(view(frame, index))
     assert any(report.closed and report.track.first.index < 8 for report in reports)
 
 
@@ -113,10 +169,10 @@ def test_somebody_there_from_the_first_frame_counts_once_they_sway(either_engine
 
 def test_ten_minutes_at_the_door_are_one_track_in_bounded_memory(either_engine):
     standing, hidden = scene((7, 240 + 150j, 1.2)), scene(pillar=(150, 330))
-    tracker = Tracker(either_engine, rules=Rules())
-    reports, sizes = tracker.update(Shot.of(scene(), 0, 0)), []
+    tracker = Tracker(either_engine)
+    reports, sizes = tracker.update(View.of(scene(), 0, 0)), []
     for second in range(1, 600):
-        reports += tracker.update(Shot.of(hidden if second == 500 else standing, second, second))
+        reports += tracker.update(View.of(hidden if second == 500 else standing, second, second))
         sizes.append(len(pack(tracker.state)))
     reports += tracker.finish()
     assert len({report.track.id for report in reports}) == 1
@@ -144,7 +200,7 @@ def test_only_faces_in_the_zone_and_wide_enough_count(either_engine):
 def test_a_settled_track_is_followed_but_sends_no_more_faces(either_engine):
     tracker, settled, reports = Tracker(either_engine), set(), []
     for index, frame in enumerate(EMPTY + crossing(7)):
-        reports += tracker.update(Shot.of(frame, index, index / RATE), settled)
+        reports += tracker.update(view(frame, index), settled)
         settled |= {report.track.id for report in reports}
     first, last = reports + tracker.finish(settled)
     assert (first.number, last.number, last.closed, last.track.last.index) == (0, 1, True, index)

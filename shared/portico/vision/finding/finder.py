@@ -1,21 +1,24 @@
 """Finding and aligning faces: a detector proposes, and the landmark network places and checks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, Self, cast
 
 import cv2
 
-from portico.vision.face import LANDMARKS, Face, Location, Picture, as_grey, shrink
-from portico.vision.finding.edges import EdgeBuffer, propose_cut_faces
-from portico.vision.finding.landmarks import LandmarkNetwork, Reading, distinct
+from portico.vision.face import LANDMARKS, Face, Location, Picture, as_grey
+from portico.vision.finding.landmarks import Detection, LandmarkNetwork, surest_of_each
 from portico.vision.finding.quality import judged_face
 from portico.vision.geometry import Box, Similarity
 from portico.vision.runtime import DEFAULT_PROVIDER
+from portico.vision.view import View
 
 _PHOTO_SIDES = (256, 640, 1280)  # a photo is searched at these sizes in turn, until a face turns up
 _SQUEEZED = 0.85  # a detector may take a face for this much narrower than it is
 _MIRROR = 12  # pixels of the detector's small picture
+_USUAL_BRIGHTNESS, _MOST_GAIN = 100, 8  # a mean grey level, and a factor
+_STILL_FACE = 0.0  # a logit, for a face that was there a moment ago
 _IS_FACE, _SURELY_FACE = 1.0, 4.0  # logits: with a detector's word for it, and without
 
 
@@ -29,6 +32,7 @@ class Detector(Protocol):
 class Finder:
     def __init__(self, detector: Detector) -> None:
         self.network = LandmarkNetwork()
+        self.finds_cut_faces = detector.finds_cut_faces
         self._detector = detector
 
     @classmethod
@@ -45,72 +49,70 @@ class Finder:
 
     def locate(self, photo: Picture) -> list[Location]:
         """The faces in a photo of any size. Beside a large face, tiny ones may go unseen."""
-        grey = as_grey(photo)
+        view, longest = View.of(as_grey(photo)), max(photo.shape[:2])
         for side in _PHOTO_SIDES:
-            proposals = self._detect(grey, Box(0, 0, *grey.shape[::-1]), side / max(grey.shape))
-            if found := distinct(self.confirm(grey, proposals)):
-                return [reading.location for reading in found]
-            if (filling := self._filling(grey)).is_face > _SURELY_FACE:
+            proposals = self._detect(view, view.box, side / longest)
+            if found := surest_of_each(self.confirm(view, proposals)):
+                return [detection.location for detection in found]
+            if (filling := self._filling(view)).is_face > _SURELY_FACE:
                 return [filling.location]
-            if side >= max(grey.shape):
+            if side >= longest:
                 break
         return []
 
     def fill(self, photo: Picture) -> Location:
         """The face in a photo that is known to be filled by one."""
-        return self._filling(as_grey(photo)).location
+        return self._filling(View.of(as_grey(photo))).location
 
     def face(self, photo: Picture, location: Location) -> Face:
         """Cut out a located face, with its quality and without what covers it."""
-        reading = self.network.read(as_grey(photo), [location])[0]
-        return judged_face(photo, location, reading.error, reading.covered)
+        detection = self.network.read(View.of(as_grey(photo)), [location])[0]
+        return judged_face(photo, location, detection.error, detection.covered)
 
-    def search(
-        self,
-        grey: Picture,
-        changed: Sequence[Box],
-        narrowest: float,
-        known: Sequence[Location],
-        buffer: EdgeBuffer,
-    ) -> list[Location]:
-        """Rough proposals for faces where a frame changed."""
-        region = Box.around(changed).grown(narrowest)
-        proposals = self._detect(grey, region, self._detector.narrowest / narrowest)
-        proposals = [face for face in proposals if face.box.width > _SQUEEZED * narrowest]
-        if known and self._detector.finds_cut_faces:  # nearly all, so anchors are for motion with no face
-            return proposals
-        return proposals + propose_cut_faces(grey, changed, known, buffer)
+    def propose(self, view: View, region: Box, narrowest: float) -> list[Location]:
+        """Rough places of the faces in a region, from a width of `narrowest` pixels up."""
+        proposals = self._detect(view, region, self._detector.narrowest / narrowest)
+        return [face for face in proposals if face.box.width > _SQUEEZED * narrowest]
 
-    def confirm(self, grey: Picture, proposals: Sequence[Location]) -> list[Reading]:
+    def confirm(self, view: View, proposals: Sequence[Location]) -> list[Detection]:
         """Align the proposals, and keep those that are faces."""
         return [
-            reading
-            for reading in self.network.settle(grey, proposals, at_least=2)
-            if reading.is_face > _IS_FACE
+            found for found in self.network.settle(view, proposals, at_least=2) if found.is_face > _IS_FACE
         ]
 
-    def _detect(self, grey: Picture, region: Box, scale: float) -> list[Location]:
+    def follow(self, view: View, predictions: Sequence[Location]) -> list[Detection]:
+        """The same for faces that are being followed."""
+        return [found for found in self.network.settle(view, predictions) if found.is_face > _STILL_FACE]
+
+    def _detect(self, view: View, region: Box, scale: float) -> list[Location]:
         """A mirror at the picture's edges makes a cut face look whole enough to be proposed."""
-        height, width = grey.shape
-        left, top = max(int(region.x), 0), max(int(region.y), 0)
-        right, bottom = int(region.x + region.width), int(region.y + region.height)
-        if min(right, width) <= left or min(bottom, height) <= top:
-            return []
-        small, to_small = shrink(grey[top:bottom, left:right], min(scale, 1))
-        at_edges = top == 0, bottom >= height, left == 0, right >= width
+        frame = view.box
+        tile = replace(view.cut(region, scale), chroma=None).shrunk(scale)
+        at_edges = (
+            region.y <= 0,
+            region.y + region.height >= frame.height,
+            region.x <= 0,
+            region.x + region.width >= frame.width,
+        )
         above, below, before, after = (_MIRROR * at_edge for at_edge in at_edges)
-        framed = cast(Picture, cv2.copyMakeBorder(small, above, below, before, after, cv2.BORDER_REFLECT))
-        to_frame = Similarity(1, -complex(before, above)).then(to_small.inverse())
-        return [
-            Location(to_frame(found.landmarks) + complex(left, top))
-            for found in self._detector.detect(framed)
-        ]
+        framed = cast(
+            Picture,
+            cv2.copyMakeBorder(_brightened(tile.luma), above, below, before, after, cv2.BORDER_REFLECT),
+        )
+        to_frame = Similarity(1, -complex(before, above)).then(tile.frame_to_tile.inverse())
+        return [Location(to_frame(found.landmarks)) for found in self._detector.detect(framed)]
 
-    def _filling(self, grey: Picture) -> Reading:
-        height, width = grey.shape
+    def _filling(self, view: View) -> Detection:
+        height, width = view.overview.luma.shape
         middle = complex(width, 1.1 * height) / 2
         guesses = [
             Location(middle + (LANDMARKS - LANDMARKS.mean()) * min(width, height) / span)
             for span in (70, 100)
         ]
-        return max(self.network.settle(grey, guesses, at_least=3), key=lambda reading: reading.is_face)
+        return max(self.network.settle(view, guesses, at_least=3), key=lambda detection: detection.is_face)
+
+
+def _brightened(grey: Picture) -> Picture:
+    """Detectors learned from well-lit photos, and miss dark faces that the landmark network can place."""
+    gain = min(max(_USUAL_BRIGHTNESS / (cv2.mean(grey)[0] + 1), 1), _MOST_GAIN)
+    return cast(Picture, cv2.convertScaleAbs(grey, alpha=gain))

@@ -2,12 +2,11 @@
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from portico.vision.face import EYE_DISTANCE, FACE_SIZE, LANDMARKS, Face, Location, Mask, Picture, cut_face
-from portico.vision.finding.landmarks import Reading
+from portico.vision.finding.landmarks import Detection
 from portico.vision.finding.window import COVER_CELLS, FACE_TO_WINDOW, FEATURE_COLUMNS, FEATURE_ROWS, SIZE
-from portico.vision.geometry import Similarity
+from portico.vision.geometry import Floats, Similarity
 
 _CELL = SIZE // COVER_CELLS
 _FACE_TO_CELLS = FACE_TO_WINDOW.then(Similarity(1 / _CELL, (0.5 / _CELL - 0.5) * (1 + 1j)))
@@ -24,23 +23,17 @@ def quality(location: Location, error: float) -> float:
     return resolution * pose * sureness
 
 
-def visible_share(reading: Reading) -> float:
-    """Of the face from brows to mouth."""
-    uncovered = reading.covered[_FEATURE_CELLS] < 0
-    return int(np.count_nonzero(reading.window.visible[FEATURE_ROWS, FEATURE_COLUMNS] & uncovered)) / len(
-        uncovered
-    )
-
-
-def worth_of(reading: Reading) -> float:
+def merit_of(detection: Detection) -> float:
     """Ranks the frames of one track. Among equals, a nearer face has less noise, and an outline helps."""
-    outline = np.count_nonzero(reading.window.visible) / SIZE**2
-    extras: float = (outline * reading.location.unit / EYE_DISTANCE) ** 0.15
-    return quality(reading.location, reading.error) * visible_share(reading) * extras
+    in_frame = detection.window.visible[FEATURE_ROWS, FEATURE_COLUMNS]
+    shown = int(np.count_nonzero(in_frame & (detection.covered[_FEATURE_CELLS] < 0))) / len(in_frame)
+    outline = np.count_nonzero(detection.window.visible) / SIZE**2
+    extras: float = (outline * detection.location.unit / EYE_DISTANCE) ** 0.15
+    return quality(detection.location, detection.error) * shown * extras
 
 
 def judged_face(
-    picture: Picture, location: Location, error: float, covered: NDArray[np.float32], source_pixels: float = 1
+    picture: Picture, location: Location, error: float, covered: Floats, source_pixels: float = 1
 ) -> Face:
     """Cut the face out. `source_pixels` is how many of them one pixel of `picture` stands for."""
     face = cut_face(picture, location)
@@ -48,7 +41,7 @@ def judged_face(
     return Face(face.image, visible, quality(location, error), face.eye_distance * source_pixels)
 
 
-def _uncovered(covered: NDArray[np.float32]) -> Mask | bool:
+def _uncovered(covered: Floats) -> Mask | bool:
     if np.count_nonzero(covered[_FEATURE_CELLS] > _SURELY_COVERED) < 3:
         return True
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -10,7 +10,7 @@ from portico.vision.face import Location, Picture
 from portico.vision.runtime import DEFAULT_PROVIDER, open_session
 
 _STRIDES = (8, 16, 32)
-_MIN_SCORE = 0.2  # low, since the landmark network checks each proposal
+_MIN_SCORE = 0.1  # low enough for half faces; the landmark network checks each proposal
 _MAX_OVERLAP = 0.3
 
 

@@ -1,78 +1,80 @@
-"""A track: one person's walk, made of one or more pieces, and what has been reported of it."""
+"""A track: one person's walk, made of one or more tracklets."""
 
+import hashlib
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 from portico.vision.face import Face
-from portico.vision.finding.quality import quality
 from portico.vision.geometry import Floats
-from portico.vision.tracking.joint import Sight
+from portico.vision.tracking.motion import Motion
+from portico.vision.tracking.pacing import Pace
+from portico.vision.tracking.smoothing import Observation
+from portico.vision.tracking.tracklet import BEST, MOVED, Tracklet
 
 Heading = Literal["approaching", "leaving", "unknown"]
 
-_PAUSE = 0.5  # seconds between updates; for a face that gets no better, ever longer
-_CLEARLY_BETTER = 0.1  # in worth, which is about 1 for a good whole face
-_NEARLY_AS_GOOD = 0.8  # as a share
-_USUAL_UPDATES = 3  # a walk with fewer also sends what it has left at its end
-_FIT_TO_SEND = 0.65  # quality; a poorer face waits a little, in case the walk brings a better one
-_MAX_UPDATES = 40  # bounds the evidence of somebody who stands there for hours
 _CLEAR_GROWTH = 0.12  # of the logarithm of the face's size
-_MAX_SIGHTS = 100_000  # 55 minutes of every frame at 30 a second
+_MAX_OBSERVATIONS = 100_000  # 55 minutes of every frame at 30 a second
 
 
 @dataclass
 class Track:
     id: str
-    first: Sight
-    last: Sight
-    portrait: Face  # its best face so far, for rejoining
+    first: Observation
+    last: Observation
+    last_move: Observation  # since which it has stayed in one place
+    motion: Motion
+    texture: Floats
+    pace: Pace
+    portraits: list[Observation]  # its latest good faces, with their pixels, for re-identification
+    descriptors: list[Floats] = field(default_factory=list)  # of the first portraits, made when needed
     widest: float = 0
     closes_at: float | None = None  # set while it is lost from view
-    updates: int = 0  # times that it had faces worth reporting
-    reports: int = 0  # times that they were still needed
-    reported_at: float = 0
-    best_reported: float = 0
-    portrait_worth: float = 0
-    glance: Floats | None = None  # of the portrait, made when first needed
-    sights: list[Sight] = field(default_factory=list)  # only where detail is wanted
+    reports: int = 0
+    observations: list[Observation] = field(default_factory=list)  # only where detail is wanted
 
-    @property
-    def growth(self) -> float:
-        return math.log(self.last.location.unit / self.first.location.unit)
+    @classmethod
+    def start(cls, seed: str, tracklet: Tracklet) -> Self:
+        """Its id follows from where it began, so that a replay gives the same one."""
+        first = tracklet.first
+        name = hashlib.sha256(f"{seed}/{first.index}/{first.location.centre:.0f}".encode()).hexdigest()[:24]
+        return cls(
+            name,
+            first,
+            first,
+            first,
+            tracklet.motion,
+            tracklet.window.texture,
+            Pace(first.at),
+            tracklet.smoothed_best(),
+        )
 
     @property
     def heading(self) -> Heading:
-        if abs(self.growth) < _CLEAR_GROWTH:
+        growth = math.log(self.last.location.unit / self.first.location.unit)
+        if abs(growth) < _CLEAR_GROWTH:
             return "unknown"
-        return "approaching" if self.growth > 0 else "leaving"
+        return "approaching" if growth > 0 else "leaving"
 
-    @property
-    def least_wanted(self) -> float:
-        return _NEARLY_AS_GOOD * self.best_reported
+    def follow(self, tracklet: Tracklet) -> None:
+        self.last, self.motion, self.texture = tracklet.last, tracklet.motion, tracklet.window.texture
+        self.widest, self.closes_at = max(self.widest, tracklet.widest), None
+        if self.last_move.location.distance(self.last.location) > MOVED:
+            self.last_move = self.last
 
-    def wants(self, worth: float, at: float, ending: bool) -> bool:
-        """Whether a face this good would add evidence now."""
-        if self.updates == 0:
-            fit = quality(self.last.location, self.last.error) >= _FIT_TO_SEND
-            return ending or fit or at - self.first.at >= 2 * _PAUSE
-        if self.updates >= _MAX_UPDATES:
-            return False
-        if ending:
-            return worth > self.best_reported or self.updates < _USUAL_UPDATES
-        better = worth > self.best_reported + _CLEARLY_BETTER
-        return at - self.reported_at >= _PAUSE * (1 if better else 2**self.updates)
+    def renew_portraits(self, best: list[Observation]) -> None:
+        older = [seen for seen in self.portraits if all(seen.index != new.index for new in best)]
+        self.portraits, self.descriptors = [*best, *older][:BEST], []
 
-    def reach(self, sight: Sight, width: float) -> None:
-        self.last, self.widest = sight, max(self.widest, width)
+    def record(self, observations: list[Observation]) -> None:
+        self.observations += observations[: _MAX_OBSERVATIONS - len(self.observations)]
 
-    def remember(self, face: Face, worth: float) -> None:
-        """Light and pose drift, so a newer face is preferred."""
-        if worth > _NEARLY_AS_GOOD * self.portrait_worth:
-            self.portrait, self.portrait_worth, self.glance = face, worth, None
-
-    def record(self, sights: list[Sight]) -> None:
-        self.sights += sights[: _MAX_SIGHTS - len(self.sights)]
+    def rescale(self, across: float, down: float) -> None:
+        self.first, self.last, self.last_move = (
+            seen.rescaled(across, down) for seen in (self.first, self.last, self.last_move)
+        )
+        self.motion = self.motion.rescaled(across, down)
 
 
 @dataclass(frozen=True, slots=True)

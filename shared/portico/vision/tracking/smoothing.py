@@ -1,4 +1,4 @@
-"""Joint alignment: every frame of a track has a say in where the face lies in each of the others.
+"""Joint alignment by smoothing: each frame of a tracklet has a say in where the face lies in the others.
 
 The first paper aligns the frames to one another and then solves one transform for all. Here neighbouring
 frames are linked by optical flow on the face alone, and each frame takes a robust mean of all frames'
@@ -6,16 +6,18 @@ landmarks, carried along those links. Sure and near frames weigh most, so the he
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from portico.vision.face import Location
+from portico.vision.face import Face, Location
 from portico.vision.finding.landmarks import Window
+from portico.vision.finding.quality import judged_face
 from portico.vision.finding.window import FEATURE_COLUMNS, FEATURE_ROWS, SIZE
-from portico.vision.geometry import Similarity
+from portico.vision.geometry import Floats, Similarity
+from portico.vision.view import Tile
 
 MAX_ERROR = 0.14  # eye distances; a frame whose error is expected to be larger counts as not aligned
 
@@ -28,18 +30,31 @@ _PATCH_KERNEL = np.ones((_FLOW_PATCH, _FLOW_PATCH), np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
-class Sight:
-    """A face in one frame."""
+class Observation:
+    """A followed face in one frame."""
 
     index: int
     at: float
     location: Location
     error: float  # expected, in eye distances
-    link: Similarity | None = None  # from the frame of the sight before to this one
+    link: Similarity | None = None  # from the frame of the observation before to this one
+    # Only for a tracklet's best few, which a face may yet be cut from:
+    merit: float = 0
+    tile: Tile | None = None
+    covered: Floats | None = None
 
     @property
     def aligned(self) -> bool:
         return self.error <= MAX_ERROR
+
+    def face(self) -> Face:
+        assert self.tile is not None and self.covered is not None
+        to_tile = self.tile.frame_to_tile
+        in_tile = Location(to_tile(self.location.landmarks))
+        return judged_face(self.tile.picture(), in_tile, self.error, self.covered, 1 / to_tile.scale)
+
+    def rescaled(self, across: float, down: float) -> "Observation":
+        return replace(self, location=self.location.rescaled(across, down))
 
 
 def link(before: Window, after: Window) -> Similarity | None:
@@ -68,23 +83,27 @@ def link(before: Window, after: Window) -> Similarity | None:
     return before.frame_to_window.then(motion).then(after.frame_to_window.inverse())
 
 
-def align_jointly(sights: Sequence[Sight]) -> list[Sight]:
-    starts = [0, *(row for row in range(1, len(sights)) if sights[row].link is None), len(sights)]
-    return [sight for start, end in pairwise(starts) for sight in _solve(sights[start:end])]
+def smooth(observations: Sequence[Observation]) -> list[Observation]:
+    starts = [
+        0,
+        *(row for row in range(1, len(observations)) if observations[row].link is None),
+        len(observations),
+    ]
+    return [seen for start, end in pairwise(starts) for seen in _solve(observations[start:end])]
 
 
-def _solve(chain: Sequence[Sight]) -> Sequence[Sight]:
+def _solve(chain: Sequence[Observation]) -> Sequence[Observation]:
     if len(chain) < 2:
         return chain
     first_to_frame = [Similarity()]
-    for sight in chain[1:]:
-        assert sight.link is not None
-        first_to_frame.append(first_to_frame[-1].then(sight.link))
+    for seen in chain[1:]:
+        assert seen.link is not None
+        first_to_frame.append(first_to_frame[-1].then(seen.link))
     # (frames, 5): each frame's own landmarks, carried to the first frame
     own = np.array([to.inverse()(s.location.landmarks) for to, s in zip(first_to_frame, chain, strict=True)])
     rows = np.arange(len(chain))
     # (frames, frames): how far off the column's landmarks are expected to be in the row's frame, squared
-    variance = np.array([sight.error for sight in chain]) ** 2 + _DRIFT**2 * np.abs(rows[:, None] - rows)
+    variance = np.array([seen.error for seen in chain]) ** 2 + _DRIFT**2 * np.abs(rows[:, None] - rows)
     weights = variance**-2
     joint = weights @ own / weights.sum(axis=1, keepdims=True)
     disagreement = np.abs(own - joint).mean(axis=1) / chain[0].location.unit
@@ -93,6 +112,6 @@ def _solve(chain: Sequence[Sight]) -> Sequence[Sight]:
     # Frames of one face err alike, so averaging does not shrink the expected error below theirs.
     errors = np.sqrt((weights * variance).sum(axis=1)).tolist()
     return [
-        Sight(sight.index, sight.at, Location(to(landmarks)), error, sight.link)
-        for sight, to, landmarks, error in zip(chain, first_to_frame, weights @ own, errors, strict=True)
+        Observation(seen.index, seen.at, Location(to(landmarks)), error, seen.link)
+        for seen, to, landmarks, error in zip(chain, first_to_frame, weights @ own, errors, strict=True)
     ]

@@ -1,0 +1,45 @@
+"""Association: which of a frame's detections continues which tracklet.
+
+It takes only the sure pairs. A tracklet that is left over ends, and re-identification may mend the break.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from portico.vision.finding.landmarks import Detection
+from portico.vision.finding.texture import SAME_PICTURE, likeness
+from portico.vision.tracking.tracklet import MOVED, Tracklet
+
+_MOST_COST = 4.0  # of the motion; in the real crowd, impostors begin here
+# How far likeness may fall below the tracklet's usual one, by the eye distance in pixels.
+# It wavers on a small face, while a large one can be doubted freely, since it is re-identified reliably.
+_WAVER = (20, 45), (0.6, 0.17)
+
+
+def associate(
+    tracklets: Sequence[Tracklet], detections: Sequence[Detection], at: float
+) -> dict[int, Tracklet]:
+    """The tracklet of each detection that has one, by the detection's index. The likest pair comes first."""
+    pairs = [
+        (alike, row, column)
+        for row, tracklet in enumerate(tracklets)
+        for column, detection in enumerate(detections)
+        if _may_continue(
+            tracklet, detection, alike := likeness(tracklet.window.texture, detection.window.texture), at
+        )
+    ]
+    rows: dict[int, int] = {}
+    for _, row, column in sorted(pairs, reverse=True):
+        if column not in rows and row not in rows.values():
+            rows[column] = row
+    return {column: tracklets[row] for column, row in rows.items()}
+
+
+def _may_continue(tracklet: Tracklet, detection: Detection, alike: float, at: float) -> bool:
+    if alike > SAME_PICTURE and tracklet.motion.location.distance(detection.location) < MOVED:
+        return True  # it stands still, however long ago the last frame was
+    # The look is judged by the tracklet's own past, so that one rule serves in any light.
+    least = tracklet.usual_likeness - float(np.interp(detection.location.unit, *_WAVER))
+    fits = tracklet.motion.cost(detection.location, detection.error, at) < _MOST_COST
+    return fits and alike > least * tracklet.window.in_picture

@@ -1,0 +1,146 @@
+"""A tracklet: one face followed from frame to frame, without a break."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from portico.vision.face import FACE_SIZE, Location, Picture
+from portico.vision.finding.landmarks import Detection, Window
+from portico.vision.finding.quality import merit_of
+from portico.vision.finding.texture import likeness
+from portico.vision.finding.window import SIZE
+from portico.vision.geometry import Similarity
+from portico.vision.tracking.motion import Motion
+from portico.vision.tracking.smoothing import Observation, link, smooth
+from portico.vision.view import View, square_box
+
+PROOF = 0.37  # seconds in view that make a track: three frames at the usual rate, and one at 2 a second
+BEST = 4  # observations whose pixels are held, for the next report or for re-identification
+MOVED = 0.25  # eye distances; a still face's landmarks jitter by a fifth of this
+CLEARLY_SEEN = 0.09  # expected error, in eye distances
+
+_BUFFER = 32  # observations smoothed together; older ones are final
+_SURE = 0.08  # a whole face with a smaller expected error has nothing to gain from other frames
+_MARGIN = 6  # of the aligned face's pixels; smoothing may yet move the face this far
+_CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
+_NEAR_AND_SHARP = 0.75  # merit
+_LESS_PROOF = 0.07  # seconds less proof for such a face: one frame at 3 a second is then enough
+_LONGEST_COAST = 1.1  # seconds for which a head is followed without its face
+_COAST_REACH = 24  # window pixels around the prediction: one and a half eye distances
+_HEAD = np.s_[6:-6, 6:-6]  # of a window; the rest is mostly background
+_SAME_HEAD = 0.75  # a correlation; at 0.6 it holds on to other things
+
+
+@dataclass
+class Tracklet:
+    first: Observation
+    observations: list[Observation]  # the latest, as each frame was read alone
+    motion: Motion
+    window: Window  # of the latest observation
+    static_face: Location | None  # one that this may be, since it began at that place
+    widest: float
+    seen_for: float  # seconds; each frame stands for the time since the one before
+    best: list[Observation] = field(default_factory=list)  # with their pixels, by merit
+    usual_likeness: float = 0.75  # of one frame's texture to the next
+    missed_since: float | None = None
+    head: Picture | None = None  # in place of the window, while it coasts
+    in_doubt: bool = False  # it may be a lost track's, and waits for more faces that will tell
+    track: str | None = None
+
+    @classmethod
+    def start(cls, view: View, detection: Detection, static_face: Location | None) -> Self:
+        first = Observation(view.index, view.at, detection.location, detection.error)
+        motion = Motion.start(first.location, first.error, view.at)
+        return cls(
+            first, [first], motion, detection.window, static_face, first.location.box.width, view.interval
+        )
+
+    @property
+    def last(self) -> Observation:
+        return self.observations[-1]
+
+    @property
+    def near_edge(self) -> bool:
+        return bool(np.mean(self.window.visible) < _CLEAR_OF_EDGE)
+
+    def is_person(self, min_face: float, proof: float) -> bool:
+        """Whether it has shown enough to start a track, or to join one."""
+        if not self.best or self.widest < min_face:
+            return False
+        if self.seen_for < proof - (_LESS_PROOF if self.best[0].merit >= _NEAR_AND_SHARP else 0):
+            return False
+        # A poster does not move, though it may seem to while somebody half hides it.
+        origin, latest = self.static_face, self.observations[-2:]
+        return origin is None or all(
+            origin.distance(seen.location) > MOVED and seen.error < CLEARLY_SEEN for seen in latest
+        )
+
+    def resume(self, earlier: Motion) -> None:
+        """On a slow camera, one frame says nothing of the speed, so that of the walk so far is kept."""
+        if len(self.observations) == 1:
+            self.motion = earlier.corrected(self.last.location, self.last.error, self.last.at)
+
+    def rescale(self, across: float, down: float) -> None:
+        """Buffered observations stay in their own frame's pixels: the links between them carry the change."""
+        self.first, self.motion = self.first.rescaled(across, down), self.motion.rescaled(across, down)
+        self.static_face = self.static_face and self.static_face.rescaled(across, down)
+
+    def extend(self, view: View, detection: Detection) -> list[Observation]:
+        """Add a frame. Returns the observations that left the buffer."""
+        before, location, window = self.last, detection.location, detection.window
+        sure = (
+            max(detection.error, before.error) <= _SURE
+            and min(window.in_picture, self.window.in_picture) == 1
+        )
+        flow = None if sure else link(self.window, window)
+        self.motion = self.motion.corrected(location, detection.error, view.at)
+        self.usual_likeness += (likeness(self.window.texture, window.texture) - self.usual_likeness) / 2
+        self.observations.append(Observation(view.index, view.at, location, detection.error, flow))
+        self.window, self.missed_since, self.head = window, None, None
+        self.seen_for = view.at - self.first.at + view.interval
+        self.widest = max(self.widest, location.box.width)
+        if len(self.observations) < _BUFFER:
+            return []
+        final = smooth(self.observations)[: _BUFFER // 2]
+        del self.observations[: _BUFFER // 2]
+        self.best = [seen for seen in self.best if seen.index >= self.observations[0].index]
+        return final
+
+    def miss(self, view: View) -> None:
+        """Its face was not found. Where that is for deep shadow, the head's outline can still be followed."""
+        if self.missed_since is None:
+            self.missed_since = view.at
+        if self.track is None or view.at - self.last.at > _LONGEST_COAST:
+            return
+        guess = self.motion.predict(view.at)
+        to_area = Window.framing(guess).then(Similarity(1, _COAST_REACH * (1 + 1j)))
+        area, _ = view.square(to_area, SIZE + 2 * _COAST_REACH)
+        head = self.window.picture if self.head is None else self.head
+        _, match, _, (left, top) = cv2.minMaxLoc(
+            cv2.matchTemplate(area[_HEAD], head[_HEAD], cv2.TM_CCOEFF_NORMED)
+        )
+        if match > _SAME_HEAD:
+            shift = complex(left - _COAST_REACH, top - _COAST_REACH) / to_area.factor
+            # The large error says that nothing is learned of its size.
+            self.motion = self.motion.corrected(Location(guess.landmarks + shift), error=1, at=view.at)
+            self.head = area[top : top + SIZE, left : left + SIZE].copy()
+
+    def keep_if_good(self, view: View, detection: Detection, least_merit: float) -> None:
+        """Hold the latest frame's pixels if its face is among the best."""
+        merit = merit_of(detection)
+        if merit < (least_merit if len(self.best) < BEST else self.best[-1].merit):
+            return
+        to_face = detection.location.face_to_frame.inverse()
+        box = square_box(to_face.then(Similarity(1, _MARGIN * (1 + 1j))), FACE_SIZE + 2 * _MARGIN)
+        tile = view.cut(box, to_face.scale).shrunk(1 / max(int(1 / to_face.scale), 1))
+        self.best.append(replace(self.last, merit=merit, tile=tile, covered=detection.covered))
+        self.best = sorted(self.best, key=lambda seen: -seen.merit)[:BEST]
+
+    def smoothed_best(self) -> list[Observation]:
+        smoothed = {seen.index: seen for seen in smooth(self.observations)}
+        return [
+            replace(seen, location=smoothed[seen.index].location, error=smoothed[seen.index].error)
+            for seen in self.best
+        ]
