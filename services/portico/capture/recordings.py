@@ -10,8 +10,9 @@ import av
 from av.container import InputContainer
 from av.format import Flags
 
+from portico.capture.clock import RecordingClock
 from portico.capture.decoding import Decoder, VideoPacket, open_video
-from portico.capture.raw import RawFrame, Timeline
+from portico.capture.raw import RawFrame
 from portico.capture.sources import Source
 from portico.errors import InputError
 
@@ -31,15 +32,16 @@ class VideoFile:
         self._container = _open_file(source)
         self._decoder = Decoder(self._container, source)
         self.rate = self._decoder.rate
+        self.jumps = 0  # in the timestamps, up to the frame given last; no walk goes on across one
 
     def frames(self, start: float) -> Iterator[RawFrame]:
-        decoder, index = self._decoder, 0
-        jumps = Flags.ts_discont in Flags(self._container.format.flags)
-        timeline = Timeline(start, 1 / self.rate, _LONGEST_GAP if jumps else math.inf)
-        for packet in self._packets():
-            for stamp, decode in decoder.feed(packet):
-                yield RawFrame(index, timeline.advance(stamp), time.time(), decode, decoder.pixel_shape)
-                index += 1
+        decoder = self._decoder
+        restarts = Flags.ts_discont in Flags(self._container.format.flags)
+        clock = RecordingClock(start, 1 / self.rate, _LONGEST_GAP if restarts else math.inf)
+        stamped = (frame for packet in self._packets() for frame in decoder.feed(packet))
+        for index, (at, decode) in enumerate(clock.date(stamped)):
+            self.jumps = clock.jumps
+            yield RawFrame(index, at, time.time(), decode, decoder.pixel_shape)
         if not decoder.pictures:
             raise InputError(f"{self.source.shown} holds no frame that can be decoded, up to the limit of 8K")
         if decoder.damaged and not self.flaw:
@@ -69,7 +71,7 @@ class FrameFolder:
         from portico.enrolment.photos import find_photos
 
         self.source, self.rate = source, source.camera.folder_rate
-        self.flaw = ""
+        self.flaw, self.jumps = "", 0
         self._files = find_photos(Path(source.location))
         if not self._files:
             raise InputError(f"{source.shown} holds no frames")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace as replace_raw
+from itertools import groupby
 from threading import Event
 
 from msgspec.structs import replace
@@ -79,8 +80,16 @@ class _Reader:
     def play_recording(self, start: float | None) -> None:
         recording, stage = open_recording(self.source), self._new_stage()
         frames = recording.frames(time.time() if start is None else start)
+        if self.paced:
+            frames = self._in_real_time(frames)
         try:
-            self._pass_on(self._in_real_time(frames) if self.paced else frames, stage)
+            for jumps, stretch in groupby(frames, lambda _: recording.jumps):
+                if jumps:
+                    self.feed.send(stage.end(time.time(), "its timestamps jump"))
+                    stage = self._new_stage()
+                self._pass_on(stretch, stage)
+                if self.stop.is_set():
+                    break
         except PorticoError as error:
             self.feed.send(stage.end(time.time(), str(error)))
             raise
