@@ -59,10 +59,16 @@ class Decoder:
     def feed(self, packet: VideoPacket) -> Iterator[tuple[float | None, Decode]]:
         """The frames that this packet completes, each with its timestamp in seconds."""
         if self._independent and packet.size:
-            yield _seconds(packet), partial(self._decode_alone, packet)
+            yield _seconds(packet, packet.pts), partial(self._decode_alone, packet)
         else:
             for frame in self._decode(packet):
                 yield frame.time, partial(self._usable, frame)
+
+    def skip(self, packet: VideoPacket) -> float | None:
+        """Gives its timestamp. Frames that were held for reordering are dropped, lest they come late."""
+        if self._context.is_open:
+            self._context.flush_buffers()
+        return _seconds(packet, packet.dts)  # which, unlike `pts`, rises from packet to packet
 
     def _decode(self, packet: VideoPacket) -> list[av.VideoFrame]:
         try:
@@ -113,5 +119,5 @@ def _hardware(device: str) -> HWAccel:
     return hardware
 
 
-def _seconds(packet: VideoPacket) -> float | None:
-    return None if packet.pts is None else packet.pts * float(packet.time_base)
+def _seconds(packet: VideoPacket, stamp: int | None) -> float | None:
+    return None if stamp is None else stamp * float(packet.time_base)

@@ -13,9 +13,10 @@ from av.container import InputContainer
 from portico.capture.decoding import Decoder, VideoPacket, open_video
 from portico.capture.raw import RawFrame, Timeline
 from portico.capture.sources import Source
+from portico.capture.turns import Turn
 from portico.errors import InputError, PorticoError, UnavailableError
+from portico.fair_share import MAX_LAG
 
-MAX_LAG = 1.0  # seconds that a frame may wait in capture: half of what the whole pipeline may lag
 _JITTER = 0.25  # seconds by which the camera's timestamps may correct the time of arrival
 _MOST_WAITING = 128  # packets: over MAX_LAG at 120 frames a second
 _SILENT = "no picture came in time"
@@ -32,8 +33,11 @@ class _Arrival:
 class Connection:
     decoder: Decoder  # set before the first arrival
 
-    def __init__(self, source: Source, stop: threading.Event, on_shed: Callable[[int], None]) -> None:
+    def __init__(
+        self, source: Source, stop: threading.Event, on_shed: Callable[[int], None], turn: Turn | None = None
+    ) -> None:
         self.source, self._stop, self._on_shed = source, stop, on_shed
+        self._turn = turn or Turn(source.name)
         self._inbox: queue.SimpleQueue[_Arrival | PorticoError] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._deadline = time.monotonic() + source.camera.open_timeout
@@ -61,17 +65,17 @@ class Connection:
             self._closed.set()
 
     def _fresh_arrivals(self) -> Iterator[_Arrival]:
-        """A frame needs those before it, so a backlog is shed up to the next key frame."""
-        expected, shedding = 0, False
+        expected = 0
         while arrival := self._next():
             missed, expected = arrival.number - expected, arrival.number + 1
-            late = time.time() - arrival.at > MAX_LAG
-            shedding = late or ((shedding or missed > 0) and not arrival.packet.is_keyframe)
-            if missed or shedding:
-                self._on_shed(missed + shedding)
+            lag, is_keyframe = time.time() - arrival.at, arrival.packet.is_keyframe
+            admitted = self._turn.admit(lag, is_keyframe=is_keyframe, follows_loss=missed > 0)
+            if shed := missed + (not admitted):
+                self._on_shed(shed)
                 self._extend_deadline()
-            if not shedding:
+            if admitted:
                 yield arrival
+                self._turn.release()
 
     def _extend_deadline(self) -> None:
         self._deadline = time.monotonic() + self.source.camera.read_timeout

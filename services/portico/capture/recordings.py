@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,13 +12,16 @@ from av.format import Flags
 
 from portico.capture.clock import RecordingClock
 from portico.capture.decoding import Decoder, VideoPacket, open_video
-from portico.capture.raw import RawFrame
+from portico.capture.raw import Decode, RawFrame
 from portico.capture.sources import Source
 from portico.errors import InputError
 
 _LONGEST_GAP = 10  # seconds; as in FFmpeg, a longer jump in a format like TS is a new clock and not a pause
 _END_TOLERANCE = 0.5  # seconds by which a whole file may fall short of its stated length
 _TS_PACKET_SIZES = (188, 192, 204)
+
+# Whether to decode a frame, given the time of the one before it and whether it is a key frame.
+Admit = Callable[[float, bool], bool]
 
 
 def open_recording(source: Source) -> "VideoFile | FrameFolder":
@@ -34,18 +37,27 @@ class VideoFile:
         self.rate = self._decoder.rate
         self.jumps = 0  # in the timestamps, up to the frame given last; no walk goes on across one
 
-    def frames(self, start: float) -> Iterator[RawFrame]:
+    def frames(self, start: float, admit: Admit | None = None) -> Iterator[RawFrame]:
         decoder = self._decoder
         restarts = Flags.ts_discont in Flags(self._container.format.flags)
         clock = RecordingClock(start, 1 / self.rate, _LONGEST_GAP if restarts else math.inf)
-        stamped = (frame for packet in self._packets() for frame in decoder.feed(packet))
-        for index, (at, decode) in enumerate(clock.date(stamped)):
+        for index, (at, decode) in enumerate(clock.date(self._stamped(clock, admit))):
             self.jumps = clock.jumps
-            yield RawFrame(index, at, time.time(), decode, decoder.pixel_shape)
+            if decode:
+                yield RawFrame(index, at, time.time(), decode, decoder.pixel_shape)
         if not decoder.pictures:
             raise InputError(f"{self.source.shown} holds no frame that can be decoded, up to the limit of 8K")
         if decoder.damaged and not self.flaw:
             self.flaw = f"damaged or truncated: {decoder.damaged} of its frames could not be decoded"
+
+    def _stamped(
+        self, clock: RecordingClock, admit: Admit | None
+    ) -> Iterator[tuple[float | None, Decode | None]]:
+        for packet in self._packets():
+            if admit and packet.size and not admit(clock.at, packet.is_keyframe):
+                yield self._decoder.skip(packet), None
+            else:
+                yield from self._decoder.feed(packet)
 
     def _packets(self) -> Iterator[VideoPacket]:
         with self._container as container:
@@ -76,9 +88,10 @@ class FrameFolder:
         if not self._files:
             raise InputError(f"{source.shown} holds no frames")
 
-    def frames(self, start: float) -> Iterator[RawFrame]:
+    def frames(self, start: float, admit: Admit | None = None) -> Iterator[RawFrame]:
         for index, file in enumerate(self._files):
-            yield RawFrame(index, start + index / self.rate, time.time(), partial(self._read, file))
+            if admit is None or admit(start + (index - 1) / self.rate, True):
+                yield RawFrame(index, start + index / self.rate, time.time(), partial(self._read, file))
 
     def _read(self, file: Path) -> av.VideoFrame | None:
         from portico.enrolment.photos import read_photo

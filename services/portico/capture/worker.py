@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace as replace_raw
 from itertools import groupby
 from threading import Event
 
@@ -14,11 +13,13 @@ from prometheus_client import Counter, Gauge
 from portico.bus.connection import connect
 from portico.bus.feed import Feed
 from portico.bus.messages import Frame, Watch
-from portico.capture.live import MAX_LAG, Connection
+from portico.capture.live import Connection
+from portico.capture.pace import Pace
 from portico.capture.raw import RawFrame
 from portico.capture.recordings import open_recording
 from portico.capture.sources import Source
 from portico.capture.stage import CaptureStage, watch_of
+from portico.capture.turns import Cores, Turn, usable_cores
 from portico.errors import PorticoError
 from portico.metrics import STAGE_SECONDS, Shedding
 from portico.settings import Settings
@@ -44,6 +45,7 @@ def capture(
     detail: bool = False,
 ) -> bool:
     """Returns once the files have ended and the cameras were stopped: False if a source failed."""
+    cores = Cores(usable_cores())
 
     def run(source: Source) -> bool:
         watch = watch_of(source.camera, every_frame=every_frame, detail=detail)
@@ -51,7 +53,8 @@ def capture(
         feed = Feed(
             bus, source.name, source=source.origin, paced=paced, watch=watch, workers=workers, stop=stop
         )
-        reader = _Reader(source, watch, feed, paced, stop)
+        turn = Turn(source.name, None if source.camera.hardware_decoder else cores)
+        reader = _Reader(source, watch, feed, turn, paced, stop)
         try:
             with feed:
                 if source.live:
@@ -61,6 +64,8 @@ def capture(
         except PorticoError as error:
             log.error("%s", error)
             return False
+        finally:
+            turn.release()
         return True
 
     with connect(settings) as bus, ThreadPoolExecutor(len(sources)) as threads:
@@ -71,31 +76,33 @@ def capture(
 
 
 class _Reader:
-    def __init__(self, source: Source, watch: Watch, feed: Feed, paced: bool, stop: Event) -> None:
+    def __init__(
+        self, source: Source, watch: Watch, feed: Feed, turn: Turn, paced: bool, stop: Event
+    ) -> None:
         self.source, self.watch, self.feed, self.paced, self.stop = source, watch, feed, paced, stop
+        self._turn = turn
         self._read, self._skipped = _FRAMES.labels(source.name), _SKIPPED.labels(source.name)
         self._shed = Shedding(source.name, "overload", "capture cannot keep up")
         self._outage: str | None = None  # as last logged
 
     def play_recording(self, start: float | None) -> None:
         recording, stage = open_recording(self.source), self._new_stage()
-        frames = recording.frames(time.time() if start is None else start)
-        if self.paced:
-            frames = self._in_real_time(frames)
+        start, pace = time.time() if start is None else start, Pace(self._turn, self.stop, self._count_shed)
+        frames = pace.play(recording.frames(start, pace.admit)) if self.paced else recording.frames(start)
         try:
             for jumps, stretch in groupby(frames, lambda _: recording.jumps):
                 if jumps:
-                    self.feed.send(stage.end(time.time(), "its timestamps jump"))
+                    self._end(stage, "its timestamps jump")
                     stage = self._new_stage()
                 self._pass_on(stretch, stage)
                 if self.stop.is_set():
                     break
         except PorticoError as error:
-            self.feed.send(stage.end(time.time(), str(error)))
+            self._end(stage, str(error))
             raise
         if recording.flaw:
             log.warning("%s is %s", self.source.shown, recording.flaw)
-        self.feed.send(stage.end(time.time(), "stopped" if self.stop.is_set() else recording.flaw))
+        self._end(stage, "stopped" if self.stop.is_set() else recording.flaw)
 
     def follow_camera(self) -> None:
         _UP.labels(self.source.name).set(0)
@@ -104,7 +111,7 @@ class _Reader:
             stage, began = self._new_stage(), time.time()
             reason = self._connect_once(stage)
             if stage.at:
-                self.feed.send(stage.end(time.time(), reason))
+                self._end(stage, reason)
             if not self.stop.is_set():
                 self._report_down(reason)
             pause = _FIRST_RETRY if stage.at - began > _LAST_RETRY else pause
@@ -114,12 +121,14 @@ class _Reader:
     def _connect_once(self, stage: CaptureStage) -> str:
         """Why the connection ended."""
         try:
-            self._pass_on(Connection(self.source, self.stop, self._count_shed).frames(), stage)
+            self._pass_on(Connection(self.source, self.stop, self._count_shed, self._turn).frames(), stage)
         except PorticoError as error:
             return str(error)
         except Exception:  # the boundary: whatever a camera sends, it is tried again
             log.exception("%s could not be read", self.source.name)
             return "it could not be read"
+        finally:
+            self._turn.release()
         return "stopped"
 
     def _new_stage(self) -> CaptureStage:
@@ -141,22 +150,15 @@ class _Reader:
                 self._skipped.inc()
             if message is None:
                 continue
+            self._turn.release()  # Redis may keep it waiting
             if stage.size and (reported is None or raw.read_at - reported.read_at >= _REPORT_EVERY):
                 self._report_up(stage.size, reported, raw)
                 reported = raw
             self.feed.send(message)
 
-    def _in_real_time(self, frames: Iterator[RawFrame]) -> Iterator[RawFrame]:
-        offset = None
-        for raw in frames:
-            offset = raw.read_at - raw.at if offset is None else offset
-            due = raw.at + offset
-            if time.time() - due > MAX_LAG:
-                self._count_shed(1)
-            elif self.stop.wait(max(due - time.time(), 0)):
-                return
-            else:
-                yield replace_raw(raw, read_at=due)
+    def _end(self, stage: CaptureStage, reason: str) -> None:
+        self._turn.release()
+        self.feed.send(stage.end(time.time(), reason))
 
     def _count_shed(self, frames: int) -> None:
         self._read.inc(frames)
