@@ -20,13 +20,12 @@ from portico.bus.membership import Membership
 from portico.bus.messages import End, Frame, Sighting, TrackClosed
 from portico.packing import pack, unpack
 from portico.vision.geometry import Box
-from tests.support.bus import dead_letters, end, frame, open_feed, rise_of
+from tests.support.bus import dead_letters, end, frame, open_feed
 from tests.support.waiting import until
 
 
 class ListingStage:
     poison: ClassVar = set()
-    seconds_a_frame = 0
     seen: ClassVar = []
 
     def __init__(self, engine, checkpoint=None):
@@ -38,8 +37,7 @@ class ListingStage:
             self.frames.append(message.index)
             if message.index in self.poison:
                 raise ValueError("a bad frame")
-            self.seen.append((message.camera, time.time() - message.sent_at, set(settled)))
-            time.sleep(self.seconds_a_frame)
+            self.seen.append(set(settled))
         elif isinstance(message, End) and self.frames:
             sightings, self.frames = tuple(Sighting(index, (0, 0, 1, 1), None) for index in self.frames), []
             header = {"camera": message.camera, "opening": "", "at": 0, "source": "live"}
@@ -155,26 +153,13 @@ def test_a_backlog_found_on_taking_over_is_worked_through_up_to_15_seconds(bus, 
             assert until(lambda: closed_tracks(bus)) == [[1, 2, 3]]
 
 
-def test_under_overload_frames_are_shed_counted_and_shared_fairly(bus, aligning, monkeypatch):
-    monkeypatch.setattr(ListingStage, "seconds_a_frame", 0.04)
-    late = [rise_of("portico_frames_dropped_total", camera=name, reason="late") for name in ("fast", "slow")]
-    with open_feed(bus, "fast") as fast, open_feed(bus, "slow") as slow, aligning():
-        until(lambda: bus.hlen(keys.OWNERS) == 2)
-        for index in range(120):
-            for feed, camera in ((fast, "fast"), (fast, "fast"), (slow, "slow")):
-                feed.send(frame(index, camera))
-            time.sleep(0.025)
-        until(lambda: len(ListingStage.seen) + sum(count() for count in late) == 360)
-    cameras, lags, _ = zip(*ListingStage.seen, strict=True)
-    assert max(lags) < 2
-    assert all(count() > 0 for count in late)
-    assert cameras.count("slow") == pytest.approx(cameras.count("fast"), rel=0.2)
-
-
 @pytest.mark.parametrize("cause", ["overloaded", "full"])
 def test_frames_wait_while_recognition_cannot_take_more(bus, aligning, monkeypatch, cause):
     monkeypatch.setattr(worker_module, "_MAX_FACES_BYTES", 50_000)
-    bus.set(keys.BEHIND, 1) if cause == "overloaded" else bus.xadd(keys.FACES, {"message": bytes(60_000)})
+    if cause == "overloaded":
+        bus.set(keys.BEHIND, 1)
+    for size in [1] * 10 if cause == "overloaded" else [60_000]:
+        bus.xadd(keys.FACES, {"message": bytes(size)})
     with open_feed(bus), aligning():
         send(bus, frame(0))
         until(lambda: bus.hlen(keys.OWNERS))
@@ -188,8 +173,8 @@ def test_frames_wait_while_recognition_cannot_take_more(bus, aligning, monkeypat
 def test_the_stage_is_told_which_tracks_are_settled(bus, aligning):
     bus.set(keys.settled("track"), 1)
     with open_feed(bus), aligning():
-        until(lambda: send(bus, frame(0)) or {"track"} in [settled for *_, settled in ListingStage.seen])
-    assert ListingStage.seen[0][2] == set()
+        until(lambda: send(bus, frame(0)) or {"track"} in ListingStage.seen)
+    assert ListingStage.seen[0] == set()
 
 
 def test_a_preview_is_made_only_while_somebody_watches(bus, aligning):

@@ -3,7 +3,9 @@ import random
 import pytest
 
 from portico.bus import keys
-from portico.bus.frames import Ownership, claim_cameras
+from portico.bus.connection import entry_time
+from portico.bus.frames import Ownership, Skipped, claim_cameras, read_frames, skip_live
+from tests.support.bus import end, frame, open_feed
 
 
 @pytest.fixture
@@ -49,6 +51,22 @@ def test_a_full_redis_still_lets_frames_be_worked_off(bus, entries):
     bus.config_set("maxmemory", 1)
     assert Ownership(bus, "door", "first").commit(b"state", entries[2], [b"update"], tracks=[])
     assert (bus.xlen(keys.frames("door")), Ownership(bus, "door", "first").state) == (0, b"state")
+
+
+def test_skipping_counts_the_frames_and_never_passes_a_files(bus):
+    with open_feed(bus) as feed:
+        for message in (frame(0), end(), frame(1)):
+            feed.send(message)
+    recorded = bus.xadd(keys.frames("door"), {"file": b""})
+    last = bus.xadd(keys.frames("door"), {"live": b""})
+    skipped = skip_live(bus, "door", b"0-0", entry_time(last) + 1)
+    assert (skipped.entries, skipped.frames) == (3, 2)
+    assert read_frames(bus, {"door": skipped.position}, 0)["door"].id == recorded
+
+
+def test_skipping_stops_at_the_time_given(bus):
+    entries = [bus.xadd(keys.frames("door"), {"live": b""}, id=second * 1000) for second in (1, 2, 3, 4)]
+    assert skip_live(bus, "door", entries[0], 3.5) == Skipped(entries[2], entries=2, frames=2)
 
 
 def test_the_shares_are_even_and_cover_every_camera_once(bus):

@@ -1,8 +1,9 @@
-"""One camera in the hands of one alignment worker: its stage, its waiting entries and its checkpoints."""
+"""One camera in the hands of one alignment worker: its stage, its next entry and its checkpoints."""
 
+import math
 import time
-from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 from prometheus_client import Counter, Gauge, Histogram
@@ -10,19 +11,20 @@ from prometheus_client import Counter, Gauge, Histogram
 from portico.alignment.preview import draw_preview
 from portico.alignment.stage import AlignmentStage
 from portico.bus.cameras import publish_preview
-from portico.bus.connection import Bus
+from portico.bus.connection import Bus, entry_time
 from portico.bus.dead_letters import CRASHED, MAX_TRIES, reason_for, set_aside
 from portico.bus.feed import BACKLOG_SECONDS
-from portico.bus.frames import Entry, Ownership, read_frames
+from portico.bus.frames import Entry, Ownership, skip_live
 from portico.bus.membership import Membership, Pulse
 from portico.bus.messages import End, Frame, FromCapture, TrackClosed, TrackMessage
 from portico.errors import InputError, UnavailableError
+from portico.fair_share import MAX_LAG, FairShare
 from portico.metrics import LATENCY_BUCKETS, STAGE_SECONDS, Shedding, count_lost
 from portico.packing import pack, unpack
 from portico.vision.engine import Engine
 
-MAX_LAG = 1.0  # seconds that a live frame may wait: half of the 2 s allowed, the rest being recognition's
 SILENCE = 5.0  # seconds without a message before tracks are closed; a still camera ticks every 2 s
+_LONGEST_BLIND = 2.5  # seconds between live messages, after which somebody else may stand in the same place
 _CHECKPOINT_SECONDS = 1.0
 _BATCH_SECONDS = 0.1  # nobody waits at a file's door, so its output shares checkpoints
 _PREVIEW_SECONDS = 0.15
@@ -46,6 +48,14 @@ class Checkpoint(Struct, frozen=True):
     failing: bool  # the last message was set aside
 
 
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What a worker's cameras take of it, and of recognition."""
+
+    seconds: FairShare = field(default_factory=FairShare)
+    faces: FairShare = field(default_factory=FairShare)
+
+
 class FencedError(Exception):
     """Another worker has the camera now."""
 
@@ -58,20 +68,21 @@ class OwnedCamera:
     """Output leaves only together with a checkpoint, so a successor neither repeats nor misses any."""
 
     def __init__(
-        self, bus: Bus, name: str, engine: Engine, membership: Membership, failure: str = ""
+        self, bus: Bus, name: str, engine: Engine, membership: Membership, usage: Usage, failure: str = ""
     ) -> None:
         self.name = name
-        self.queue: deque[Entry] = deque()
-        self.read_up_to = self._done_up_to = b"0-0"
+        self.next: Entry | None = None
+        self.done_up_to = b"0-0"
         self.settled: set[str] = set()
         self.watched = False
         self.lag = 0.0
         self._bus, self._engine, self._model, self._failure = bus, engine, membership.model, failure
-        self._ownership = Ownership(bus, name, membership.name)
+        self._ownership, self._usage = Ownership(bus, name, membership.name), usage
         self._output: list[bytes] = []
         self._commit_at: float | None = None
         self._preview_at = self._silence = 0.0
         self._listened_at = time.monotonic()
+        self._seen_at = math.inf  # when the entry worked on last was added, by Redis's clock
         self._catching_up_until: float | None = None
         # Replayed entries are committed one by one, which singles out any that kills its worker.
         self._replaying = self._ownership.waiting
@@ -83,32 +94,46 @@ class OwnedCamera:
         self._late = Shedding(name, "late", "alignment or recognition cannot keep up")
         self._take_stock()
 
-    def receive(self, entries: list[Entry]) -> None:
+    def receive(self, entry: Entry | None) -> None:
         """Silence counts only time in which the stream was listened to, not time in which Redis was away."""
         now = time.monotonic()
-        self._silence = 0 if entries else self._silence + min(now - self._listened_at, 1)
-        self._listened_at, self.lag = now, 0
-        if entries:
-            self.queue.extend(entries)
-            self.read_up_to = entries[-1].id
+        self._silence = 0 if entry else self._silence + min(now - self._listened_at, 1)
+        self.next, self._listened_at, self.lag = entry, now, 0
 
-    def advance(self, pulse: Pulse) -> None:
-        """Work on one message. Passing over frames that are too late does not cost the camera its turn."""
-        worked = False
-        while self.queue and not worked:
-            self._commit_if_due()
-            worked = self._take(self.queue[0], pulse)
-            self._done_up_to = self.queue.popleft().id
-            self._commit_within(0 if self._replaying > 0 else _CHECKPOINT_SECONDS)
-            self._replaying -= 1
-            if not (worked or self.queue) and self.lag > MAX_LAG:
-                self.receive(read_frames(self._bus, {self.name: self.read_up_to}, 0).get(self.name, []))
+    @property
+    def can_wait(self) -> bool:
+        """Whether its next entry is a file's."""
+        return self.next is not None and self.next.kind != "live"
+
+    def slack(self, pulse: Pulse) -> float:
+        """How much longer the next entry may wait. A backlog found on taking over is allowed for."""
+        if self.next is None or self.can_wait:
+            return math.inf
+        self.lag, now = pulse.age(self.next.id), time.monotonic()
+        if self._catching_up_until is None:
+            self._catching_up_until = now + 2 * min(self.lag, BACKLOG_SECONDS)
+        return MAX_LAG + max(self._catching_up_until - now, 0) / 2 - self.lag
+
+    def tend(self, pulse: Pulse) -> None:
+        """All that cannot wait for the camera's turn."""
         self._commit_if_due()
+        if (slack := self.slack(pulse)) < 0:
+            # With a margin, or the frame after would be fetched only to be shed too.
+            self._shed(until=pulse.now() - (self.lag + slack) + MAX_LAG / 2)
         if self._silence > SILENCE and self._ending and self.open_tracks:
             self._silence = 0
             if self._ending.source == "live" or not self._ownership.is_captured():
                 self.close_tracks()
                 self.commit()
+
+    def advance(self) -> None:
+        """Work on the next entry."""
+        if self.next:
+            began = time.thread_time()
+            self._take(self.next)
+            self._move_past(self.next.id, 1)
+            self._commit_if_due()
+            self._usage.seconds.charge(self.name, time.thread_time() - began)
 
     def close_tracks(self) -> None:
         if self._ending and self.open_tracks:
@@ -121,7 +146,7 @@ class OwnedCamera:
         tracks = self.open_tracks
         state = Checkpoint(self._model, self._stage.checkpoint(), len(tracks), self._ending, self._failing)
         self._commit_at = 0  # so that nothing else happens until a failed commit has been repeated
-        if not self._ownership.commit(pack(state), self._done_up_to, self._output, tracks):
+        if not self._ownership.commit(pack(state), self.done_up_to, self._output, tracks):
             raise FencedError
         self._output, self._commit_at = [], None
 
@@ -129,8 +154,10 @@ class OwnedCamera:
         self.commit()
         self._ownership.release()
 
-    def forget_metrics(self) -> None:
+    def forget(self) -> None:
         _OPEN_TRACKS.remove(self.name)
+        self._usage.seconds.forget(self.name)
+        self._usage.faces.forget(self.name)
 
     def _restore(self, data: bytes | None) -> None:
         if data is None:
@@ -146,37 +173,40 @@ class OwnedCamera:
         else:
             self._ending, self._failing = saved.ending, saved.failing
 
-    def _take(self, entry: Entry, pulse: Pulse) -> bool:
-        """Tells whether the stage worked on it."""
-        suspect, self._suspect = self._suspect, False
+    def _shed(self, until: float) -> None:
+        skipped = skip_live(self._bus, self.name, self.done_up_to, until)
+        self._late.count(skipped.frames)
+        self._usage.seconds.note_shed(self.name, skipped.frames)
+        self._usage.faces.note_shed(self.name, skipped.frames)
+        self._move_past(skipped.position, skipped.entries)
+        if until - self._seen_at > _LONGEST_BLIND:
+            self.close_tracks()
+
+    def _move_past(self, position: bytes, entries: int) -> None:
+        self.next, self.done_up_to, self._suspect = None, position, False
+        self._commit_within(0 if self._replaying > 0 else _CHECKPOINT_SECONDS)
+        self._replaying -= entries
+
+    def _take(self, entry: Entry) -> None:
         if entry.kind == "flush":
             self._commit_within(0)
-            return False
-        if suspect:
+            return
+        if self._suspect:
             self._give_up_on(entry)
-            return False
+            return
         try:
             message: FromCapture = unpack(entry.payload, FromCapture)
         except InputError as error:
             set_aside(self._bus, "frames", entry.id, entry.payload, f"camera {self.name}: {error}")
-            return False
-        if entry.kind == "live" and isinstance(message, Frame):
-            self.lag = pulse.age(entry.id)
-            if self.lag > self._allowed_lag():
-                self._late.count()
-                return False
+            return
+        live, self._seen_at = entry.kind == "live", entry_time(entry.id)
+        if live and self._ending and message.at - self._ending.at > _LONGEST_BLIND:
+            self.close_tracks()
+        if live and isinstance(message, Frame):
             _LAG.labels(self.name).observe(self.lag)
-        self._process(message, urgent=entry.kind == "live")
+        self._process(message, urgent=live)
         if self.watched and isinstance(message, Frame):
             self._show(message)
-        return True
-
-    def _allowed_lag(self) -> float:
-        """A backlog found on taking over is allowed for, less half a second with each second of work."""
-        now = time.monotonic()
-        if self._catching_up_until is None:
-            self._catching_up_until = now + 2 * min(self.lag, BACKLOG_SECONDS)
-        return MAX_LAG + max(self._catching_up_until - now, 0) / 2
 
     def _process(self, message: FromCapture, *, urgent: bool = True) -> None:
         try:
@@ -193,7 +223,9 @@ class OwnedCamera:
             reason="no more frames came",
         )
         self._failing = False
-        self._output += [pack(result) for result in results if isinstance(result, TrackMessage)]
+        output = [result for result in results if isinstance(result, TrackMessage)]
+        self._usage.faces.charge(self.name, sum(len(result.faces) for result in output))
+        self._output += map(pack, output)
         if self._output:
             self._commit_within(0 if urgent else _BATCH_SECONDS)
             _TRACKS.labels(self.name).inc(sum(isinstance(result, TrackClosed) for result in results))

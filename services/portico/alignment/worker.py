@@ -1,4 +1,4 @@
-"""The alignment worker: it owns its share of the cameras, and gives each a turn in every round."""
+"""The alignment worker: it owns its share of the cameras, and divides its time fairly among them."""
 
 import logging
 import time
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
-from portico.alignment.camera import FencedError, OwnedCamera, StageError
+from portico.alignment.camera import FencedError, OwnedCamera, StageError, Usage
 from portico.bus.connection import Bus, connect
 from portico.bus.frames import claim_cameras, read_feedback, read_frames
 from portico.bus.loop import consume
@@ -16,7 +16,9 @@ from portico.settings import Settings
 from portico.vision.engine import Engine
 
 _MAX_FACES_BYTES = 128 << 20  # minutes of a busy door; with more waiting for recognition, frames wait
-_PAUSE = 0.05
+_SHORT_QUEUE = 8  # messages for each recognition worker: work for longer than a pause
+_THROTTLE_SECONDS = 5
+_PAUSE, _FEEDBACK_SECONDS = 0.02, 0.05
 _CLAIM_SECONDS = 0.25  # between looks for a camera, while it has none
 _LAST_SECONDS = 3  # for frames that still wait when the last worker stops
 
@@ -27,8 +29,8 @@ class AlignmentWorker:
     def __init__(self, bus: Bus, engine: Engine, membership: Membership) -> None:
         self._bus, self._engine, self._membership = bus, engine, membership
         self._cameras: dict[str, OwnedCamera] = {}
-        self._pulse = Pulse()
-        self._free_until = 0.0
+        self._pulse, self._usage = Pulse(), Usage()
+        self._throttled_until = self._feedback_at = 0.0
 
     def on_beat(self, pulse: Pulse) -> None:
         if pulse.emptied:
@@ -48,12 +50,14 @@ class AlignmentWorker:
             self._claim(take_more=not self._pulse.emptied)
             return False
         busy = self._fetch(seconds)
-        if busy and self._must_hold_back():
-            time.sleep(_PAUSE)
-            return True
         for camera in list(self._cameras.values()):
             with self._minding(camera):
-                camera.advance(self._pulse)
+                camera.tend(self._pulse)
+        if busy and (chosen := self._choose()):
+            with self._minding(chosen):
+                chosen.advance()
+        elif any(camera.next for camera in self._cameras.values()):
+            time.sleep(_PAUSE)
         return busy
 
     def finish(self) -> None:
@@ -84,17 +88,34 @@ class AlignmentWorker:
                 self._drop(camera)
 
     def _fetch(self, seconds: float) -> bool:
-        """Refill the empty queues. Tells whether any camera has something to do."""
-        hungry = {name: camera.read_up_to for name, camera in self._cameras.items() if not camera.queue}
+        """Tells whether any camera has something to do."""
+        hungry = {name: camera.done_up_to for name, camera in self._cameras.items() if not camera.next}
         busy = len(hungry) < len(self._cameras)
         entries = read_frames(self._bus, hungry, 0 if busy else seconds) if hungry else {}
         for name in hungry:
-            self._cameras[name].receive(entries.get(name, []))
+            self._cameras[name].receive(entries.get(name))
         return busy or bool(entries)
 
+    def _choose(self) -> OwnedCamera | None:
+        if self._pulse.faces_bytes > _MAX_FACES_BYTES:
+            return None
+        waiting = [camera for camera in self._cameras.values() if camera.next]
+        # No file's frame is urgent, so among those the order of arrival decides.
+        waiting.sort(key=lambda camera: camera.next.id if camera.next else b"")
+        if self._must_hold_back():
+            busy = self._usage.faces.over_share()
+            waiting = [camera for camera in waiting if not (camera.can_wait or camera.name in busy)]
+        shares = self._usage.faces if time.monotonic() < self._throttled_until else self._usage.seconds
+        slack = {camera.name: camera.slack(self._pulse) for camera in waiting}
+        return self._cameras[shares.choose(slack)] if slack else None
+
     def _must_hold_back(self) -> bool:
-        """Learns which tracks are settled, too. While it holds back, files wait and live frames grow late."""
-        if time.monotonic() < self._free_until:
+        """Once recognition has fallen behind, its queue is kept short for as long as it keeps filling.
+
+        Learns which tracks are settled, too.
+        """
+        now = time.monotonic()
+        if self._throttled_until <= now < self._feedback_at:
             return False
         unsettled = {
             track: camera
@@ -102,11 +123,12 @@ class AlignmentWorker:
             for track in camera.open_tracks
             if track not in camera.settled
         }
-        behind, settled = read_feedback(self._bus, list(unsettled))
-        for track in settled:
+        feedback, self._feedback_at = read_feedback(self._bus, list(unsettled)), now + _FEEDBACK_SECONDS
+        for track in feedback.settled:
             unsettled[track].settled.add(track)
-        hold_back = behind or self._pulse.faces_bytes > _MAX_FACES_BYTES
-        self._free_until = 0 if hold_back else time.monotonic() + _PAUSE
+        hold_back = (feedback.behind or now < self._throttled_until) and feedback.waiting >= _SHORT_QUEUE
+        if hold_back:
+            self._throttled_until = now + _THROTTLE_SECONDS
         return hold_back
 
     def _commit_all(self) -> None:
@@ -125,7 +147,9 @@ class AlignmentWorker:
             self._load(camera.name, failure=str(error))
 
     def _load(self, name: str, failure: str = "") -> None:
-        self._cameras[name] = OwnedCamera(self._bus, name, self._engine, self._membership, failure)
+        self._cameras[name] = OwnedCamera(
+            self._bus, name, self._engine, self._membership, self._usage, failure
+        )
         log.debug("took camera %s", name)
 
     def _lose(self, camera: OwnedCamera) -> None:
@@ -137,7 +161,7 @@ class AlignmentWorker:
 
     def _drop(self, camera: OwnedCamera) -> None:
         del self._cameras[camera.name]
-        camera.forget_metrics()
+        camera.forget()
 
 
 def align(settings: Settings, engine: Engine, stop: Event) -> None:

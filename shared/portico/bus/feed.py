@@ -138,7 +138,8 @@ class Feed:
     def _send_or_shed(self, payload: bytes, sent: _Sent) -> None:
         if self._holding:
             try:
-                self._add({"live": payload}, sent)
+                # The mark lets alignment count the frames that it sheds, without reading them.
+                self._add(({} if sent.is_frame else {"pictureless": b""}) | {"live": payload}, sent)
             except UnavailableError as error:
                 self._absence.note(error)
                 self._holding = False  # until the next beat, so that decoding waits for no time-out

@@ -76,6 +76,16 @@ for _, key in ipairs{checkpoint, faces, drained, tracking} do redis.call('EXPIRE
 return 1
 """
 
+# One entry at a time, since each may hold megabytes.
+_SKIP = """
+local position, up_to, entries, frames = ARGV[1], ARGV[2], 0, 0
+while true do
+    local entry = redis.call('XRANGE', KEYS[1], '(' .. position, up_to, 'COUNT', 1)[1]
+    if not entry or entry[2][#entry[2] - 1] ~= 'live' then return {position, entries, frames} end
+    position, entries, frames = entry[1], entries + 1, frames + (entry[2][1] == 'live' and 1 or 0)
+end
+"""
+
 
 @dataclass(frozen=True, slots=True)
 class Share:
@@ -91,6 +101,22 @@ class Entry:
     payload: bytes
 
 
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    position: bytes
+    entries: int
+    frames: int  # the other entries were ticks and ends
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """How recognition is doing."""
+
+    behind: bool
+    waiting: float  # messages for each of its workers
+    settled: set[str]  # of the tracks asked about
+
+
 @reaching_redis()
 def claim_cameras(bus: Bus, worker: str, tracking: Collection[str], *, take_more: bool) -> Share:
     """`tracking` are the cameras whose open tracks this worker holds; it keeps them if Redis forgot."""
@@ -103,24 +129,28 @@ def claim_cameras(bus: Bus, worker: str, tracking: Collection[str], *, take_more
 
 
 @reaching_redis()
-def read_frames(bus: Bus, after: Mapping[str, bytes], seconds: float) -> dict[str, list[Entry]]:
-    """The next few entries of each camera, waiting up to `seconds` for any."""
+def read_frames(bus: Bus, after: Mapping[str, bytes], seconds: float) -> dict[str, Entry]:
+    """The next entry of each camera that has one, waiting up to `seconds` for any."""
     streams = {keys.frames(camera): position for camera, position in after.items()}
     return {
-        stream.decode().removeprefix(keys.frames("")): [
-            Entry(entry, kind.decode(errors="replace"), payload)
-            for entry, fields in entries
-            for kind, payload in [fields.popitem()]
-        ]
-        for stream, entries in bus.xread(streams, count=4, block=int(seconds * 1000) or None)
+        stream.decode().removeprefix(keys.frames("")): Entry(entry, kind.decode(errors="replace"), payload)
+        for stream, [(entry, fields)] in bus.xread(streams, count=1, block=int(seconds * 1000) or None)
+        for kind, payload in [fields.popitem()]
     }
 
 
 @reaching_redis()
-def read_feedback(bus: Bus, tracks: Sequence[str]) -> tuple[bool, set[str]]:
-    """Whether recognition is overloaded, and which of `tracks` it has settled."""
-    behind, *flags = bus.mget([keys.BEHIND, *map(keys.settled, tracks)])
-    return bool(behind), {track for track, flag in zip(tracks, flags, strict=True) if flag}
+def skip_live(bus: Bus, camera: str, after: bytes, until: float) -> Skipped:
+    """Pass over the live entries that were added until then, by Redis's clock, without fetching them."""
+    return Skipped(*bus.register_script(_SKIP)([keys.frames(camera)], [after, int(until * 1000)]))
+
+
+@reaching_redis()
+def read_feedback(bus: Bus, tracks: Sequence[str]) -> Feedback:
+    commands = bus.pipeline(transaction=False).xlen(keys.FACES).zcard(keys.workers("recognition"))
+    waiting, workers, (behind, *flags) = commands.mget([keys.BEHIND, *map(keys.settled, tracks)]).execute()
+    settled = {track for track, flag in zip(tracks, flags, strict=True) if flag}
+    return Feedback(bool(behind), waiting / max(workers, 1), settled)
 
 
 @reaching_redis()

@@ -54,7 +54,11 @@ class Pulse:
 
     def age(self, entry: bytes) -> float:
         """Seconds since a stream's entry was added. It needs no agreement between the hosts' clocks."""
-        return time.time() + self.clock_offset - entry_time(entry)
+        return self.now() - entry_time(entry)
+
+    def now(self) -> float:
+        """By Redis's clock."""
+        return time.time() + self.clock_offset
 
 
 class Membership:
