@@ -45,7 +45,7 @@ def by_portico(frames, engine):
 
 
 def by_frames_alone(frames, engine):
-    with mock.patch("portico.vision.tracking.tracklet.link", return_value=None):
+    with mock.patch("portico.vision.tracking.tracklet.link_by_flow", return_value=None):
         return by_portico(frames, engine)
 
 

@@ -31,7 +31,7 @@ def test_a_cut_message_is_refused(length):
 
 @pytest.mark.parametrize(
     ("right", "wrong"),
-    [(b"version\x01", b"version\x02"), (b"|u1", b"|O8"), (b"\x92\x02\x02", b"\x92\x02\x09")],
+    [(b"version\x02", b"version\x01"), (b"|u1", b"|O8"), (b"\x92\x02\x02", b"\x92\x02\x09")],
 )
 def test_another_version_or_a_damaged_array_is_refused(right, wrong):
     assert right in pack(FRAME)

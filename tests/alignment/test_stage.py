@@ -5,14 +5,12 @@ from msgspec.structs import replace
 from portico.alignment.stage import AlignmentStage
 from portico.bus.messages import End, Frame, FromAlignment, TrackClosed, TrackUpdate
 from portico.capture.clips import read_clip
-from portico.capture.raw import RawFrame
-from portico.capture.stage import CaptureStage, watch_of
 from portico.packing import pack, unpack
 from portico.samples.clips import Walk, write_clip
 from portico.settings.cameras import Camera
 from portico.vision.face import as_grey
+from tests.support.replays import captured, closings
 from tests.support.scenes import RATE, line, scene
-from tests.support.videos import video_frame
 
 
 @pytest.fixture(scope="module")
@@ -24,10 +22,6 @@ def clip(tmp_path_factory):
 def outputs(engine, messages):
     stage = AlignmentStage(engine)
     return [output for message in messages for output in stage.process(message)]
-
-
-def closings(engine, messages):
-    return [output for output in outputs(engine, messages) if isinstance(output, TrackClosed)]
 
 
 def test_a_successor_carries_on_from_any_checkpoint(either_engine, clip):
@@ -76,15 +70,15 @@ def test_detail_changes_nothing_else(either_engine, clip):
     assert closings(either_engine, plain) == [replace(closed, sightings=None) for closed in detailed]
 
 
-def captured(pictures, size, corner):
+def laid_in(pictures, size, corner):
     """What capture sends of pictures that lie pixel for pixel in a larger one."""
-    stage = CaptureStage("door", Camera(), watch_of(Camera(), detail=True), "file")
-    for index, picture in enumerate(pictures):
+
+    def on_canvas(picture):
         canvas = np.full(size[::-1], 120, np.uint8)
         canvas[corner[1] :, corner[0] :][: picture.shape[0], : picture.shape[1]] = as_grey(picture)
-        raw = RawFrame(index, index / RATE, 0, lambda canvas=canvas: video_frame(canvas))
-        yield from filter(None, [stage.process(raw)])
-    yield stage.end(0)
+        return canvas
+
+    return captured(enumerate(map(on_canvas, pictures)), RATE)
 
 
 @pytest.mark.parametrize("size", [(1920, 1080), (3840, 2160)])
@@ -93,7 +87,7 @@ def test_a_small_face_on_a_large_picture_is_followed_and_cut_from_the_sources_pi
     walk = [scene((7, eyes, 0.7)) for eyes in line(100 + 120j, 380 + 120j, 2.4)]
     pictures = [scene(), *walk[:12], *walk[12:13] * 36, *walk[13:]]
     small, large = (
-        outputs(either_engine, captured(pictures, *where))
+        outputs(either_engine, laid_in(pictures, *where))
         for where in [((480, 360), (0, 0)), (size, (900, 600))]
     )
     (near,), (far,) = ([m for m in sent if isinstance(m, TrackClosed)] for sent in (small, large))

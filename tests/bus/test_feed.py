@@ -6,8 +6,9 @@ import pytest
 from portico.bus import feed as feed_module
 from portico.bus import keys
 from portico.bus.cameras import camera_states, mirror_zones, watch_preview
-from portico.bus.messages import FromCapture, Watch
+from portico.bus.messages import FromCapture
 from portico.packing import unpack
+from portico.vision.tracking.watch import Watch
 from tests.support.bus import end, frame, open_feed, rise_of
 from tests.support.waiting import until
 

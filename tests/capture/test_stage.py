@@ -211,7 +211,7 @@ def test_what_moved_in_a_large_picture_arrives_pixel_for_pixel(seed):
     )
     assert best > 0.999
     assert abs(tile.frame_to_tile.inverse()(complex(*corner)) - complex(thing.x + 10, thing.y + 10)) < 8
-    assert sum(cutting.pixels.size for cutting in frame.close_ups) < 4 * thing.area
+    assert sum(close_up.luma.size for close_up in frame.close_ups) < 4 * thing.area
 
 
 def test_a_whole_4k_picture_does_not_travel_raw():

@@ -8,8 +8,9 @@ from prometheus_client import REGISTRY
 
 from portico.bus import keys
 from portico.bus.feed import Feed
-from portico.bus.messages import End, Frame, Watch
+from portico.bus.messages import End, Frame
 from portico.settings.workers import Workers
+from portico.vision.tracking.watch import Watch
 
 
 def open_feed(bus, camera="door", *, paced=True, source="live", stop=None, watch=None, **workers):

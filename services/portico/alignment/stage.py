@@ -3,12 +3,9 @@
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import Any, cast
-
-import cv2
+from typing import Any
 
 from portico.bus.messages import (
-    Cutting,
     Direction,
     End,
     Frame,
@@ -21,7 +18,6 @@ from portico.bus.messages import (
 )
 from portico.packing import pack, unpack
 from portico.vision.engine import Engine
-from portico.vision.face import Picture
 from portico.vision.geometry import Box, Similarity
 from portico.vision.tracking.smoothing import Observation
 from portico.vision.tracking.track import Heading, Report
@@ -120,15 +116,9 @@ def view_of(frame: Frame) -> View:
         frame.at,
         overview_of(frame),
         frame.changed,
-        tuple(map(_close_up, frame.close_ups)),
+        tuple(map(CloseUp.decompressed, frame.close_ups)),
         frame.interval,
     )
-
-
-def _close_up(cutting: Cutting) -> CloseUp:
-    pixels = cutting.pixels
-    luma = pixels if pixels.ndim == 2 else cast(Picture, cv2.imdecode(pixels, cv2.IMREAD_GRAYSCALE))
-    return CloseUp(cutting.left, cutting.top, luma)
 
 
 def _header(message: FromCapture) -> dict[str, Any]:

@@ -2,25 +2,22 @@
 
 import math
 import secrets
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
-import cv2
-
-from portico.bus.messages import Cutting, End, Frame, Tick
+from portico.bus.messages import End, Frame, Tick
 from portico.capture.gate import CELLS, Gate
 from portico.capture.raw import RawFrame
 from portico.capture.upright import UprightFrame
 from portico.settings.cameras import Camera
-from portico.vision.face import Picture
 from portico.vision.geometry import Box, merge_overlapping
 from portico.vision.tracking.watch import Watch
+from portico.vision.view import CloseUp
 
 _REFRESH_EVERY = 1.0  # seconds, as are the next three
 _TICK_EVERY = 0.5
 _IDLE_TICK_EVERY = 2.0
 _IDLE_AFTER = 5.0  # by then every track has closed
 _MOST_RAW_PIXELS = 1920 * 1080  # of one frame's close-ups; more are worth the CPU that JPEG costs
-_JPEG_QUALITY = 90
 
 
 def watch_of(camera: Camera, *, every_frame: bool = False, detail: bool = False) -> Watch:
@@ -50,7 +47,7 @@ class CaptureStage:
             return Frame(
                 **self._heading(raw.read_at),
                 index=raw.index,
-                interval=interval if interval < math.inf else 0,
+                interval=interval if 0 < interval < math.inf else 0,
                 luma=upright.luma(),
                 chroma=upright.chroma(),
                 full_range=upright.full_range,
@@ -86,14 +83,14 @@ class CaptureStage:
             return (upright.box,)
         return self._in_pixels(self._gate.changes(thumbnail, self.at), upright)
 
-    def _close_ups(self, upright: UprightFrame, changed: tuple[Box, ...]) -> tuple[Cutting, ...]:
+    def _close_ups(self, upright: UprightFrame, changed: tuple[Box, ...]) -> tuple[CloseUp, ...]:
         """Faces keep the source's pixels wherever somebody moves or stands."""
         if upright.reduction == 1 or self._gate is None:
             return ()
         boxes = merge_overlapping([*changed, *self._in_pixels(self._gate.occupants(), upright)])
-        raw = sum(box.area for box in boxes) <= _MOST_RAW_PIXELS
-        parts = ((box, upright.source_luma(box)) for box in boxes)
-        return tuple(Cutting(int(box.x), int(box.y), luma if raw else _jpeg(luma)) for box, luma in parts)
+        close_ups = (CloseUp(int(box.x), int(box.y), upright.source_luma(box)) for box in boxes)
+        too_many = sum(box.area for box in boxes) > _MOST_RAW_PIXELS
+        return tuple(map(CloseUp.compressed, close_ups) if too_many else close_ups)
 
     def _in_pixels(self, cells: list[Box], upright: UprightFrame) -> tuple[Box, ...]:
         assert self._gate is not None
@@ -118,7 +115,3 @@ class CaptureStage:
             "source": self.source,
             "sent_at": read_at,
         }
-
-
-def _jpeg(luma: Picture) -> Picture:
-    return cast(Picture, cv2.imencode(".jpg", luma, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].ravel())

@@ -12,7 +12,7 @@ from prometheus_client import Counter, Gauge
 
 from portico.bus.connection import connect
 from portico.bus.feed import Feed
-from portico.bus.messages import Frame, Watch
+from portico.bus.messages import Frame
 from portico.capture.live import Connection
 from portico.capture.pace import Pace
 from portico.capture.raw import RawFrame
@@ -23,6 +23,7 @@ from portico.capture.turns import Cores, Turn, usable_cores
 from portico.errors import PorticoError
 from portico.metrics import STAGE_SECONDS, Shedding
 from portico.settings import Settings
+from portico.vision.tracking.watch import Watch
 
 _FIRST_RETRY, _LAST_RETRY = 0.5, 10  # seconds; the wait doubles from one to the other
 _REPORT_EVERY = 5  # seconds over which the frame rate is measured

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from portico.bus import keys
 from portico.bus.connection import Bus, reaching_redis
-from portico.bus.messages import Watch
 from portico.packing import pack, unpack
+from portico.vision.tracking.watch import Watch
 
 Status = Literal["starting", "up", "down", "ended"]  # only a file ends
 Zone = tuple[tuple[float, float], ...]

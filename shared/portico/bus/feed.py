@@ -14,11 +14,12 @@ from msgspec.structs import replace
 from portico.bus import keys
 from portico.bus.cameras import CAPTURE_GONE, CameraState, Status, Zone
 from portico.bus.connection import Bus, reaching_redis
-from portico.bus.messages import End, Frame, FromCapture, Watch
+from portico.bus.messages import End, Frame, FromCapture
 from portico.errors import PorticoError, UnavailableError
 from portico.metrics import Shedding, count_lost
 from portico.packing import pack, unpack
 from portico.settings.workers import Workers
+from portico.vision.tracking.watch import Watch
 from portico.worker import RETRY_SECONDS, Absence, patiently
 
 BACKLOG_SECONDS = 15  # of a live camera: enough to bridge the death of its alignment worker

@@ -6,26 +6,19 @@ from msgspec import Struct
 
 from portico.vision.face import Face, Picture
 from portico.vision.geometry import Box
-from portico.vision.tracking.watch import Watch as Watch
+from portico.vision.tracking.watch import Watch
+from portico.vision.view import CloseUp
 
 Direction = Literal["in", "out", "unknown"]
 
 
 class Message(Struct, frozen=True, kw_only=True, tag=True):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     camera: str
     opening: str  # random, made each time the source is opened
     at: float  # never goes back within an opening
     source: Literal["live", "file"]
     sent_at: float = 0  # when capture read the frame behind this message; for lag and latency only
-
-
-class Cutting(Struct, frozen=True):
-    """A part of a frame's luma at the source's resolution."""
-
-    left: int
-    top: int
-    pixels: Picture  # (height, width), or the bytes of a JPEG where raw pixels would be too many
 
 
 class Frame(Message, frozen=True, kw_only=True):
@@ -35,7 +28,7 @@ class Frame(Message, frozen=True, kw_only=True):
     chroma: Picture | None  # (2, height / 2, width / 2): U and V; None for a grey picture
     full_range: bool = True  # False where luma spans 16 to 235
     reduction: int = 1  # source pixels for each pixel of `luma`
-    close_ups: tuple[Cutting, ...] = ()  # of a reduced frame: where something moved, or came and stayed
+    close_ups: tuple[CloseUp, ...] = ()  # of a reduced frame: where something moved, or came and stayed
     changed: tuple[Box, ...] = ()  # what moved, in the source's pixels; empty for a refresh frame
     watch: Watch = Watch()
 

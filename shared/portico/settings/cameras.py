@@ -36,7 +36,7 @@ class Camera(Section):
     )
     analysis_rate: float = Field(default=6.5, ge=1, le=120, description="Frames a second to look at.")
     longest_side: int = Field(
-        default=960, ge=160, description="Longer pictures are shrunk by a whole factor to fit."
+        default=960, ge=160, description="Longer pictures travel as an overview of this size, with close-ups."
     )
     folder_rate: float = Field(
         default=15, gt=0, le=1000, description="Frames a second in a folder of frames."

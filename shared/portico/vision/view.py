@@ -1,6 +1,6 @@
 """One frame's pixels. A large frame comes as a shrunk overview, with close-ups of where something happens."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self, cast
 
 import cv2
@@ -9,6 +9,7 @@ import numpy as np
 from portico.vision.face import Mask, Picture, inside, shrink, warp
 from portico.vision.geometry import Box, Similarity
 
+_JPEG_QUALITY = 90
 _UNIT_SQUARE = np.array([0, 1, 1j, 1 + 1j])
 
 
@@ -45,11 +46,20 @@ class CloseUp:
 
     left: int
     top: int
-    luma: Picture
+    luma: Picture  # (height, width); while it is compressed, the bytes of a JPEG
 
     @property
     def box(self) -> Box:
         return Box(self.left, self.top, *self.luma.shape[::-1])
+
+    def compressed(self) -> "CloseUp":
+        _, jpeg = cv2.imencode(".jpg", self.luma, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
+        return replace(self, luma=jpeg.ravel())
+
+    def decompressed(self) -> "CloseUp":
+        if self.luma.ndim == 2:
+            return self
+        return replace(self, luma=cast(Picture, cv2.imdecode(self.luma, cv2.IMREAD_GRAYSCALE)))
 
 
 @dataclass(frozen=True, slots=True)

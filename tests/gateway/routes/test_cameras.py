@@ -5,7 +5,7 @@ from threading import Event
 from portico.bus import keys
 from portico.bus.cameras import Preview, PreviewTrack, publish_preview
 from portico.bus.feed import Feed
-from portico.bus.messages import Watch
+from portico.vision.tracking.watch import Watch
 from tests.support.records import enrol, walk
 from tests.support.waiting import until
 

@@ -7,7 +7,7 @@ from portico.vision.face import LANDMARKS, Location, as_grey
 from portico.vision.finding.finder import Finder
 from portico.vision.finding.landmarks import Window
 from portico.vision.geometry import Similarity
-from portico.vision.tracking.smoothing import Observation, link, smooth
+from portico.vision.tracking.smoothing import Observation, link_by_flow, smooth
 from portico.vision.view import View
 from tests.support.scenes import scene
 
@@ -62,5 +62,5 @@ def test_frames_that_flow_cannot_link_stand_alone():
 def test_flow_follows_a_half_face_and_not_the_wall_behind_it():
     whole = Finder.sift().locate(scene((7, 240 + 150j, 1.4)))[0]
     before, after = (View.of(as_grey(scene((7, eyes, 1.4)))[:, :244]) for eyes in (240 + 150j, 237 + 153j))
-    motion = link(Window.around(before, whole), Window.around(after, whole))
+    motion = link_by_flow(Window.around(before, whole), Window.around(after, whole))
     assert abs(motion(whole.landmarks[0]) - whole.landmarks[0] - (-3 + 3j)) < 0.7

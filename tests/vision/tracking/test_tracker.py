@@ -56,13 +56,16 @@ def test_a_walk_behind_a_pillar_is_one_track(either_engine):
     assert across(track)[0] < 100 < 380 < across(track)[-1]
 
 
-@pytest.mark.parametrize("brightness", [1, 0.3])
+@pytest.mark.parametrize(("brightness", "grain"), [(1, 0), (0.3, 0), (0.3, 3)])
 @pytest.mark.parametrize("pillar", [None, (190, 290)])
 @pytest.mark.parametrize("people", [(7, 2), (21, 30), (12, 4)])
-def test_a_track_does_not_pass_to_somebody_else(either_engine, people, pillar, brightness):
+def test_a_track_does_not_pass_to_somebody_else(either_engine, people, pillar, brightness, grain):
     first, second = (crossing(person, 4, pillar) for person in people)
+    noise = iter(np.random.default_rng(0).normal(0, grain, (31, *first[0].shape[:2], 1)))
     swapped = [scene(pillar=pillar), *first[:15], *second[15:]]
-    tracks = tracks_of(either_engine, [cv2.convertScaleAbs(frame, alpha=brightness) for frame in swapped])
+    tracks = tracks_of(
+        either_engine, [np.uint8((brightness * frame + next(noise)).clip(0, 255)) for frame in swapped]
+    )
     assert sorted({seen.index > 15 for seen in track.observations} for track in tracks) in (
         [{False}, {True}],
         [{True}, {False}],

@@ -119,13 +119,6 @@ def surest_of_each(detections: Sequence[Detection]) -> list[Detection]:
     """One detection of each face: the surest."""
     kept: list[Detection] = []
     for detection in sorted(detections, key=lambda detection: -detection.is_face):
-        if not any(_explains(other.location, detection) for other in kept):
+        if not any(other.location.holds(detection.location) for other in kept):
             kept.append(detection)
     return kept
-
-
-def _explains(face: Location, detection: Detection) -> bool:
-    """At the picture's edge, a wrinkled forehead can pass for the mouth of a face above it."""
-    mouth = complex(detection.location.landmarks[3:].mean())
-    on_its_head = detection.window.in_picture < 1 and abs(mouth - face.centre) < 1.5 * face.unit
-    return on_its_head or face.holds(detection.location)

@@ -15,6 +15,7 @@ _MOST_COST = 4.0  # of the motion; in the real crowd, impostors begin here
 # How far likeness may fall below the tracklet's usual one, by the eye distance in pixels.
 # It wavers on a small face, while a large one can be doubted freely, since it is re-identified reliably.
 _WAVER = (20, 45), (0.6, 0.17)
+_LEAST_WAVER = 0.17  # a look that has been steady may fall little more than this, at any size
 
 
 def associate(
@@ -40,6 +41,7 @@ def _may_continue(tracklet: Tracklet, detection: Detection, alike: float, at: fl
     if alike > SAME_PICTURE and tracklet.motion.location.distance(detection.location) < MOVED:
         return True  # it stands still, however long ago the last frame was
     # The look is judged by the tracklet's own past, so that one rule serves in any light.
-    least = tracklet.usual_likeness - float(np.interp(detection.location.unit, *_WAVER))
+    usual = tracklet.usual_likeness
+    least = usual - min(float(np.interp(detection.location.unit, *_WAVER)), _LEAST_WAVER + 2 * (1 - usual))
     fits = tracklet.motion.cost(detection.location, detection.error, at) < _MOST_COST
     return fits and alike > least * tracklet.window.in_picture

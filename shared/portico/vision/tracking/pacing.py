@@ -14,7 +14,7 @@ _MAX_UPDATES = 40  # bounds the evidence of somebody who stands there for hours
 
 
 @dataclass
-class Pace:
+class Pacing:
     """It is kept even while nothing is sent, so that tracking never depends on when a name was settled."""
 
     last_at: float  # of the last update, or of the track's start

@@ -20,7 +20,7 @@ _MAX_PROPOSALS = 160
 
 
 @dataclass
-class Search:
+class FaceSearch:
     last_at: float = -math.inf
     last_far_at: float = -math.inf
     put_off: tuple[Box, ...] = ()  # what changed in the last frame, if that was not searched in full

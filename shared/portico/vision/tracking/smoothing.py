@@ -57,7 +57,7 @@ class Observation:
         return replace(self, location=self.location.rescaled(across, down))
 
 
-def link(before: Window, after: Window) -> Similarity | None:
+def link_by_flow(before: Window, after: Window) -> Similarity | None:
     """How the face moved from one frame to the next, or None where the flow does not agree on it."""
     usable = cv2.erode((before.visible & after.visible).view(np.uint8), _PATCH_KERNEL)
     start = _FLOW_POINTS[usable[FEATURE_ROWS, FEATURE_COLUMNS] > 0]

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from portico.vision.face import Face
 from portico.vision.geometry import Floats
 from portico.vision.tracking.motion import Motion
-from portico.vision.tracking.pacing import Pace
+from portico.vision.tracking.pacing import Pacing
 from portico.vision.tracking.smoothing import Observation
 from portico.vision.tracking.tracklet import BEST, MOVED, Tracklet
 
@@ -26,7 +26,7 @@ class Track:
     last_move: Observation  # since which it has stayed in one place
     motion: Motion
     texture: Floats
-    pace: Pace
+    pacing: Pacing
     portraits: list[Observation]  # its latest good faces, with their pixels, for re-identification
     descriptors: list[Floats] = field(default_factory=list)  # of the first portraits, made when needed
     widest: float = 0
@@ -46,7 +46,7 @@ class Track:
             first,
             tracklet.motion,
             tracklet.window.texture,
-            Pace(first.at),
+            Pacing(first.at),
             tracklet.smoothed_best(),
         )
 

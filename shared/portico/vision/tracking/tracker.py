@@ -15,7 +15,7 @@ from portico.vision.finding.landmarks import Detection, surest_of_each
 from portico.vision.geometry import Box
 from portico.vision.tracking.association import associate
 from portico.vision.tracking.reidentification import reidentify
-from portico.vision.tracking.search import Search
+from portico.vision.tracking.search import FaceSearch
 from portico.vision.tracking.smoothing import Observation, smooth
 from portico.vision.tracking.static import LONGEST_STILL, StaticFaces
 from portico.vision.tracking.track import Report, Track
@@ -39,7 +39,7 @@ class TrackerState:
     picture: Box | None = None
     tracklets: list[Tracklet] = field(default_factory=list)
     tracks: dict[str, Track] = field(default_factory=dict)
-    search: Search = field(default_factory=Search)
+    search: FaceSearch = field(default_factory=FaceSearch)
     static: StaticFaces = field(default_factory=StaticFaces)
 
 
@@ -83,7 +83,7 @@ class Tracker:
                 tracklet.rescale(across, down)
             for track in state.tracks.values():
                 track.rescale(across, down)
-            state.search, state.static = Search(), StaticFaces()
+            state.search, state.static = FaceSearch(), StaticFaces()
         state.picture = view.box
         state.static.learn(view, [track.last.location.box for track in state.tracks.values()])
 
@@ -126,7 +126,7 @@ class Tracker:
     def _keep_pixels(self, tracklet: Tracklet, view: View, detection: Detection) -> None:
         if self.state.watch.in_zone(detection.location, view.box):
             track = self._track_of(tracklet)
-            tracklet.keep_if_good(view, detection, track.pace.least_merit if track else 0)
+            tracklet.keep_if_good(view, detection, track.pacing.least_merit if track else 0)
 
     def _conclude(self, at: float, settled: Container[str]) -> list[Report]:
         for tracklet in self.state.tracklets:
@@ -152,13 +152,13 @@ class Tracker:
 
     def _report(self, tracklet: Tracklet, at: float, settled: Container[str]) -> Report | None:
         track = self._track_of(tracklet)
-        if track is None or not track.pace.is_due(tracklet, at):
+        if track is None or not track.pacing.is_due(tracklet, at):
             return None
         best, tracklet.best = [seen for seen in tracklet.smoothed_best() if seen.aligned], []
         if not best:
             return None
         track.renew_portraits(best)
-        track.pace.note_update(best[0].merit, tracklet.last.at)
+        track.pacing.note_update(best[0].merit, tracklet.last.at)
         if track.id in settled:
             return None
         track.reports += 1
@@ -175,7 +175,11 @@ class Tracker:
                 self._end(tracklet, closes_at=tracklet.missed_since + wait)
             elif at - (track.last_move if track else tracklet.first).at > LONGEST_STILL:
                 self._end(tracklet, closes_at=at)
-        over = [track for track in self.state.tracks.values() if self._is_over(track, at)]
+        over = [
+            track
+            for track in self.state.tracks.values()
+            if track.closes_at is not None and at >= track.closes_at
+        ]
         for track in over:
             self.state.static.remember_if_static(self.state.tracks.pop(track.id), at)
         return [Report(track, track.reports, (), closed=True) for track in over]
@@ -185,17 +189,6 @@ class Tracker:
         if track := self._track_of(tracklet):
             self._record(tracklet, smooth(tracklet.observations))
             track.closes_at = closes_at
-
-    def _is_over(self, track: Track, at: float) -> bool:
-        """Not while a tracklet that began in time is too young to have been re-identified."""
-        if track.closes_at is None or at < track.closes_at:
-            return False
-        return at > track.closes_at + _WAIT_IF_OCCLUDED or not any(
-            tracklet.track is None
-            and tracklet.first.at <= track.closes_at
-            and (tracklet.in_doubt or tracklet.seen_for < self._proof)
-            for tracklet in self.state.tracklets
-        )
 
     def _record(self, tracklet: Tracklet, observations: list[Observation]) -> None:
         if track := self._track_of(tracklet):

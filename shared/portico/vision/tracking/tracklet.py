@@ -13,7 +13,7 @@ from portico.vision.finding.texture import likeness
 from portico.vision.finding.window import SIZE
 from portico.vision.geometry import Similarity
 from portico.vision.tracking.motion import Motion
-from portico.vision.tracking.smoothing import Observation, link, smooth
+from portico.vision.tracking.smoothing import Observation, link_by_flow, smooth
 from portico.vision.view import View, square_box
 
 PROOF = 0.37  # seconds in view that make a track: three frames at the usual rate, and one at 2 a second
@@ -79,7 +79,7 @@ class Tracklet:
 
     def resume(self, earlier: Motion) -> None:
         """On a slow camera, one frame says nothing of the speed, so that of the walk so far is kept."""
-        if len(self.observations) == 1:
+        if len(self.observations) == 1 and earlier.at < self.last.at:
             self.motion = earlier.corrected(self.last.location, self.last.error, self.last.at)
 
     def rescale(self, across: float, down: float) -> None:
@@ -94,7 +94,7 @@ class Tracklet:
             max(detection.error, before.error) <= _SURE
             and min(window.in_picture, self.window.in_picture) == 1
         )
-        flow = None if sure else link(self.window, window)
+        flow = None if sure else link_by_flow(self.window, window)
         self.motion = self.motion.corrected(location, detection.error, view.at)
         self.usual_likeness += (likeness(self.window.texture, window.texture) - self.usual_likeness) / 2
         self.observations.append(Observation(view.index, view.at, location, detection.error, flow))
