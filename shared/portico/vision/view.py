@@ -10,7 +10,6 @@ from portico.vision.face import Mask, Picture, inside, shrink, warp
 from portico.vision.geometry import Box, Similarity
 
 _JPEG_QUALITY = 90
-_UNIT_SQUARE = np.array([0, 1, 1j, 1 + 1j])
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +91,7 @@ class View:
     def square(self, frame_to_square: Similarity, size: int) -> tuple[Picture, Mask]:
         """A turned and scaled square of luma, and which of its pixels lie within the frame."""
         tile = self.overview
-        if self.close_ups:
+        if self.close_ups and frame_to_square.scale * self.reduction > 1:
             tile = self.cut(square_box(frame_to_square, size), frame_to_square.scale)
         return (
             warp(tile.luma, tile.frame_to_tile.inverse().then(frame_to_square), size),
@@ -125,8 +124,10 @@ class View:
 
 def square_box(frame_to_square: Similarity, size: int) -> Box:
     """The part of the frame that a square is cut from."""
-    corners = frame_to_square.inverse()(size * _UNIT_SQUARE).tolist()
-    return Box.around([Box(corner.real, corner.imag, 1, 1) for corner in corners])
+    back = frame_to_square.inverse()
+    middle = back.factor * size * (0.5 + 0.5j) + back.shift
+    reach = size * (abs(back.factor.real) + abs(back.factor.imag)) / 2
+    return Box(middle.real - reach, middle.imag - reach, 2 * reach + 1, 2 * reach + 1)
 
 
 def _even_span(start: float, length: float, limit: int) -> slice:

@@ -26,9 +26,7 @@ def associate(
         (alike, row, column)
         for row, tracklet in enumerate(tracklets)
         for column, detection in enumerate(detections)
-        if _may_continue(
-            tracklet, detection, alike := likeness(tracklet.window.texture, detection.window.texture), at
-        )
+        if (alike := _likeness_if_same(tracklet, detection, at)) is not None
     ]
     rows: dict[int, int] = {}
     for _, row, column in sorted(pairs, reverse=True):
@@ -37,11 +35,15 @@ def associate(
     return {column: tracklets[row] for column, row in rows.items()}
 
 
-def _may_continue(tracklet: Tracklet, detection: Detection, alike: float, at: float) -> bool:
-    if alike > SAME_PICTURE and tracklet.motion.location.distance(detection.location) < MOVED:
-        return True  # it stands still, however long ago the last frame was
+def _likeness_if_same(tracklet: Tracklet, detection: Detection, at: float) -> float | None:
+    location, motion = detection.location, tracklet.motion
+    fits = motion.cost(location, detection.error, at) < _MOST_COST
+    if not (fits or motion.location.holds(location)):
+        return None
+    alike = likeness(tracklet.window.texture, detection.window.texture)
+    if alike > SAME_PICTURE and motion.location.distance(location) < MOVED:
+        return alike  # it stands still, however long ago the last frame was
     # The look is judged by the tracklet's own past, so that one rule serves in any light.
     usual = tracklet.usual_likeness
-    least = usual - min(float(np.interp(detection.location.unit, *_WAVER)), _LEAST_WAVER + 2 * (1 - usual))
-    fits = tracklet.motion.cost(detection.location, detection.error, at) < _MOST_COST
-    return fits and alike > least * tracklet.window.in_picture
+    least = usual - min(float(np.interp(location.unit, *_WAVER)), _LEAST_WAVER + 2 * (1 - usual))
+    return alike if fits and alike > least * tracklet.window.in_picture else None

@@ -101,9 +101,11 @@ class Motion:
         return self.location.centre + self.drift * (at - self.at) * self.location.unit * unit
 
     def _advanced(self, at: float) -> "Motion":
+        """The filter's prediction: only the depth and the variances are meant."""
         step, change = at - self.at, (_SPEED_CHANGE * self.depth) ** 2
-        return replace(
-            self,
+        return Motion(
+            self.location,
+            at,
             depth=self.depth + self.speed * step,
             variance=self.variance
             + step * (2 * self.covariance + step * (self.speed_variance + step * change / 3)),

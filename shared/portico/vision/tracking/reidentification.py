@@ -3,7 +3,6 @@
 The worse its place and size fit that walk, the more alike the engine must find the two faces.
 """
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -32,20 +31,20 @@ _SAMPLE_PEOPLE = 10
 def reidentify(engine: Engine, tracklet: Tracklet, lost: Sequence[Track], at: float) -> Track | None:
     """The lost track that a tracklet continues. If that cannot be told yet, it is left `in_doubt`."""
     if not tracklet.in_doubt:
-        track, margin = _likeliest(engine, tracklet, lost, faces=1)
-        tracklet.in_doubt = abs(margin) < _DOUBT
+        margins = _margins(engine, tracklet, lost, faces=1)
+        if max(margins.values(), default=0) < _DOUBT:
+            tracklet.in_doubt = [track for track, margin in margins.items() if margin > -_DOUBT]
     if tracklet.in_doubt:
         if tracklet.missed_since is None and at - tracklet.first.at < _PATIENCE:
             return None
-        track, margin = _likeliest(engine, tracklet, lost, faces=BEST)
-        tracklet.in_doubt = False
-    return track if margin > 0 else None
+        margins = _margins(engine, tracklet, [track for track in lost if track.id in tracklet.in_doubt], BEST)
+        tracklet.in_doubt = []
+    passing = (track for track in lost if margins.get(track.id, 0) > 0)
+    return max(passing, key=lambda track: margins[track.id], default=None)
 
 
-def _likeliest(
-    engine: Engine, tracklet: Tracklet, lost: Sequence[Track], faces: int
-) -> tuple[Track | None, float]:
-    """The best track, and by how much it passes its bar, going by so many faces of each."""
+def _margins(engine: Engine, tracklet: Tracklet, lost: Sequence[Track], faces: int) -> dict[str, float]:
+    """By how much each track within reach passes its bar, going by so many faces of each."""
     near = [
         (track, cost)
         for track in lost
@@ -54,18 +53,18 @@ def _likeliest(
         or track.last.location.distance(tracklet.first.location) < _STOPPED
     ]
     if not near:
-        return None, -math.inf
+        return {}
     describe, (strangers, same) = engine.describer.glance, _usual_products(engine)
     own = [seen.face() for seen in tracklet.smoothed_best()[:faces]]
     descriptor = np.mean([describe(face) for face in own], axis=0)
-    margins = []
+    margins = {}
     for track, cost in near:
         track.descriptors += [
             describe(seen.face()) for seen in track.portraits[len(track.descriptors) : faces]
         ]
         similarity = (float(np.mean(track.descriptors @ descriptor)) - strangers) / (same - strangers)
-        margins.append(similarity - _bar(cost, own[0], track.portraits[0].face()))
-    return near[int(np.argmax(margins))][0], max(margins)
+        margins[track.id] = similarity - _bar(cost, own[0], track.portraits[0].face())
+    return margins
 
 
 def _cost(tracklet: Tracklet, track: Track) -> float:

@@ -108,7 +108,9 @@ class Tracker:
             self._keep_pixels(tracklet, view, detections[index])
             if track := self._track_of(tracklet):
                 track.follow(tracklet)
-            elif self.state.static.explain(view, detections[index]):
+            elif tracklet.first.location.holds(tracklet.last.location) and self.state.static.explain(
+                view, detections[index]
+            ):
                 self._end(tracklet)
         for tracklet in [tracklet for tracklet in self.state.tracklets if tracklet.last.index != view.index]:
             tracklet.miss(view)

@@ -46,7 +46,7 @@ class Tracklet:
     usual_likeness: float = 0.75  # of one frame's texture to the next
     missed_since: float | None = None
     head: Picture | None = None  # in place of the window, while it coasts
-    in_doubt: bool = False  # it may be a lost track's, and waits for more faces that will tell
+    in_doubt: list[str] = field(default_factory=list)  # lost tracks that more faces may show it to continue
     track: str | None = None
 
     @classmethod
