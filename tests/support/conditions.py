@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.fitting.cameras import Camera
 from portico import samples
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.naming.conditions import measure
 
 

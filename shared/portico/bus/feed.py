@@ -14,11 +14,12 @@ from msgspec.structs import replace
 from portico.bus import keys
 from portico.bus.cameras import CAPTURE_GONE, CameraState, Status, Zone
 from portico.bus.connection import Bus, reaching_redis
-from portico.bus.messages import End, Frame, FromCapture, Watch
+from portico.bus.messages import End, Frame, FromCapture
 from portico.errors import PorticoError, UnavailableError
 from portico.metrics import Shedding, count_lost
 from portico.packing import pack, unpack
 from portico.settings.workers import Workers
+from portico.vision.tracking.watch import Watch
 from portico.worker import RETRY_SECONDS, Absence, patiently
 
 BACKLOG_SECONDS = 15  # of a live camera: enough to bridge the death of its alignment worker
@@ -138,7 +139,8 @@ class Feed:
     def _send_or_shed(self, payload: bytes, sent: _Sent) -> None:
         if self._holding:
             try:
-                self._add({"live": payload}, sent)
+                # The mark lets alignment count the frames that it sheds, without reading them.
+                self._add(({} if sent.is_frame else {"pictureless": b""}) | {"live": payload}, sent)
             except UnavailableError as error:
                 self._absence.note(error)
                 self._holding = False  # until the next beat, so that decoding waits for no time-out

@@ -6,7 +6,7 @@ import pytest
 from portico.packing import pack, unpack
 from portico.vision.describer import Arrays
 from portico.vision.engine import Engine
-from portico.vision.finder import Finder
+from portico.vision.finding.finder import Finder
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.gallery import Enrolled, Gallery, template_of
 from portico.vision.naming.impostors import shipped_model
