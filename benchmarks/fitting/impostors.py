@@ -47,14 +47,19 @@ class Population:
         return Site([gallery.compare([walk]) for walk in walks], len(templates))
 
     def camera_sites(self, random):
-        """One person, or a few, were enrolled at the door, alone or among others from ordinary photos."""
+        """One person, or a few, were enrolled at the door, alone or among others from ordinary photos.
+
+        A real camera is harder to recognise than a simulated one. So for half of the lamps that have one
+        person enrolled, the model is not told.
+        """
         for number in range(_CAMERAS):
             camera = Camera.with_lamp(random) if number % 3 else Camera.poor(random)
             order = random.permutation(len(self.people))
             seen = [camera.take(self.people[n][0], random) for n in order[: _ENROLLED_THERE + _STRANGERS]]
             templates = [template_of(self.describer, face) for face in seen[:_ENROLLED_THERE]]
             walks = [gather_evidence(self.describer, [face]) for face in seen[_ENROLLED_THERE:]]
-            yield self.site(templates[:1], walks)
+            alone = self.site(templates[:1], walks)
+            yield _without_kinship(alone) if number % 3 == 1 else alone
             yield self.site(templates[1:2], walks, order[-random.choice([10, 100, 500]) :])
             yield self.site(templates[2:], walks, order[-random.choice([1, 30, 100]) :])
 
@@ -76,6 +81,13 @@ class Population:
             for comparison in self.site(self.templates[enrolled], walks[strangers]).comparisons:
                 expected, spreads = model.predict(comparison)
                 yield (comparison.scores - expected) / spreads
+
+
+def _without_kinship(site):
+    def blind(shared):
+        return replace(shared, light=0 * shared.light, strong_light=0 * shared.light)
+
+    return replace(site, comparisons=[replace(each, shared=blind(each.shared)) for each in site.comparisons])
 
 
 def look_alike_groups(people, describer):

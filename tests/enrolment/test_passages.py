@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from portico import samples
@@ -6,7 +7,7 @@ from portico.enrolment.portrait import as_jpeg, main_face
 from portico.store.photos import Origin
 from portico.vision.face import cut_face
 from tests.support.conditions import aligned
-from tests.support.photos import write
+from tests.support.photos import masked, write
 from tests.support.records import new_passage
 
 
@@ -65,3 +66,11 @@ def test_a_passage_given_to_somebody_else_takes_its_face_along(portico, store, p
     assert portico("enroll", "--name", "Bo", "--passage", passage.id, "--confirm", passage.id).status == 0
     assert [store.people.find(name).photo_count for name in ("Ada", "Bo")] == [0, 1]
     assert store.history.get(passage.id).person == "Bo"
+
+
+@pytest.mark.parametrize(("masks", "good"), [(1, True), (2, False)])
+def test_most_of_a_walks_pictures_decide_whether_it_is_masked(store, sift, pictures, masks, good):
+    photo = np.array(masked(7).convert("L"))
+    covered = as_jpeg(cut_face(photo, main_face(photo, sift.finder)).image)
+    store.passages.record(passage := new_passage(pictures=[covered] * masks + [pictures[1]] * (3 - masks)))
+    assert has_good_face(store, passage.id) == good

@@ -119,3 +119,8 @@ def test_a_confirmed_photo_decides_against_one_that_is_unlike_it(enrol):
 def test_a_copy_of_a_photo_is_no_second_vote(portico):
     files = [write(Path(name), person) for name, person in [("a.png", 7), ("x.png", 20), ("copy.png", 20)]]
     assert outcomes(portico("enroll", "--name", "Bo", *files)) == ["refused"] * 3
+
+
+def test_photos_that_are_refused_as_somebody_elses_still_outvote_the_odd_one(enrol, store):
+    enrol("Ada", (7, 0))
+    assert (outcomes(enrol("Ada L", (7, 2), (7, 4), (20, 0))), store.people.count()) == (["refused"] * 3, 1)

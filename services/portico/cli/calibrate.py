@@ -3,8 +3,8 @@
 from portico.cli import output
 from portico.engines import load_engine
 from portico.enrolment.gallery import LiveGallery
+from portico.enrolment.judging import judge_stored
 from portico.enrolment.review import Review
-from portico.enrolment.sample import stored_samples
 from portico.errors import InputError
 from portico.packing import pack
 from portico.settings import load_settings
@@ -30,8 +30,10 @@ def calibrate() -> None:
         person_ids = sorted(each.person_id for each in store.gallery.members() if each.person_id in gallery)
         review = Review(live)
         for person_id in output.progress(person_ids[:_MOST], "Calibrating"):
-            if samples := stored_samples(store, person_id, engine):  # unless they were erased meanwhile
-                review.leave_out(person_id, samples)
+            if photos := judge_stored(
+                store, store.photos.of(person_id), engine
+            ):  # unless they were erased meanwhile
+                review.leave_out(person_id, photos)
         store.gallery.put_calibration(engine.describer.model_hash, pack(review.calibration()))
         _show_look_alikes(review, store)
         _show_weak_photos(review, store)

@@ -150,9 +150,10 @@ class RecognitionWorker:
     def _findings(self, progress: Progress, message: TrackMessage) -> Findings:
         findings = Findings(identified=progress.person_id, settled=progress.settled)
         if progress.evidence:
-            saved: _Saved = unpack(progress.evidence, _Saved)
-            same_model = saved.model == self._membership.model
-            findings = saved.findings if same_model else replace(findings, settled=False)
+            findings = replace(findings, settled=False)
+            with suppress(InputError):  # like another model's, another version's evidence is of no use
+                saved: _Saved = unpack(progress.evidence, _Saved)
+                findings = saved.findings if saved.model == self._membership.model else findings
         if not findings.evidence:
             baselines = self._store.baselines.of(view_of(message, self._gallery.engine))
             findings = replace(findings, baselines=baselines)

@@ -13,9 +13,9 @@ import numpy as np
 
 from portico.engines import load_engine
 from portico.engines.strangers import empty_gallery
+from portico.enrolment.judging import FLAWS, JudgedPhoto
 from portico.enrolment.photos import read_photo
 from portico.enrolment.portrait import main_face, photo_evidence
-from portico.enrolment.sample import FLAWS, Sample
 from portico.errors import InputError
 from portico.settings import load_settings
 from portico.vision.face import Face, Picture
@@ -59,10 +59,12 @@ class Portico:
     def enrol(self, person_id: str, photo: Photo) -> None:
         """Call it again to add more photos. Raises `InputError` unless it shows one good, whole face."""
         picture = _picture(photo)
-        sample = Sample.of(picture, main_face(picture, self._engine.finder, must_be_clear=True), self._engine)
-        if sample.flaw:
-            raise InputError(f"the photo {FLAWS[sample.flaw]}")
-        self._templates.setdefault(person_id, []).append(sample.template)
+        judged = JudgedPhoto.of(
+            picture, main_face(picture, self._engine.finder, must_be_clear=True), self._engine
+        )
+        if judged.flaw:
+            raise InputError(f"the photo {FLAWS[judged.flaw]}")
+        self._templates.setdefault(person_id, []).append(judged.template)
         self._gallery.put({person_id: Enrolled(self._templates[person_id])})
 
     def align(self, frames: Iterable[Photo], fps: float = 15, min_face: float = 40) -> list[AlignedTrack]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from portico.engines.threads import map_on_cores
 from portico.enrolment.applicants import Applicant, Enrolment, Offer, PhotoResult
 from portico.enrolment.gallery import LiveGallery
+from portico.enrolment.judging import JudgedPhoto
 from portico.enrolment.photos import MAX_BYTES, decode_photo
 from portico.enrolment.portrait import as_jpeg, main_face, make_portrait
-from portico.enrolment.sample import FLAWS, Sample
 from portico.enrolment.screening import Screen
 from portico.errors import ConflictError, InputError, NotFoundError
 from portico.packing import pack
@@ -27,7 +27,7 @@ _BATCH = 50  # people and photos to a transaction, which keeps other writers wai
 class _Described:
     offer: Offer
     photo: NewPhoto
-    sample: Sample
+    judged: JudgedPhoto
 
 
 _Photos = list[_Described | PhotoResult]  # a result where there is nothing to store
@@ -82,15 +82,12 @@ class Enroller:
         except InputError as error:
             return PhotoResult(offer.label, "refused", str(error))
         # From what is stored, so that a template that is made again equals the first.
-        sample = Sample.of(
+        judged = JudgedPhoto.of(
             decode_photo(portrait), Location(landmarks), engine, from_passage=bool(offer.origin)
         )
-        if sample.flaw:
-            hidden = sample.flaw == "partly_hidden"
-            return PhotoResult(offer.label, "refused", FLAWS[sample.flaw], partly_hidden=hidden)
-        conditions = sample.template.conditions.tobytes()
-        photo = NewPhoto(portrait, as_jpeg(sample.face.image), landmarks, digest, conditions, offer.origin)
-        return _Described(offer, photo, sample)
+        conditions = judged.template.conditions.tobytes()
+        photo = NewPhoto(portrait, as_jpeg(judged.face.image), landmarks, digest, conditions, offer.origin)
+        return _Described(offer, photo, judged)
 
     def _finish(self, batch: list[tuple[Applicant, _Photos]]) -> list[Enrolment]:
         self._live.refresh()
@@ -109,7 +106,7 @@ class Enroller:
         """Copies of one file have one vote, and one fate."""
         described = [photo for photo in photos if isinstance(photo, _Described)]
         distinct = {one.photo.digest: one for one in sorted(described, key=lambda one: one.offer.confirmed)}
-        faces = [(one.offer, one.sample) for one in distinct.values()]
+        faces = [(one.offer, one.judged) for one in distinct.values()]
         refusals = dict(zip(distinct, self._screen.refusals(applicant, faces), strict=True))
         return [
             replace(refusal, file=one.offer.label)
@@ -150,7 +147,7 @@ class Enroller:
         return people.create(name or "", by=self._by, revive=applicant.revive, **details)
 
     def _save_photo(self, person: Person, photo: _Described) -> PhotoResult:
-        templates = {self._live.model_hash: pack(photo.sample.template.description)}
+        templates = {self._live.model_hash: pack(photo.judged.template.description)}
         added = self._store.photos.add(person.id, photo.photo, by=self._by, templates=templates)
         if not added:
             return PhotoResult(photo.offer.label, "duplicate")

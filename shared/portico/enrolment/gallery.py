@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from portico.engines.strangers import empty_gallery
-from portico.enrolment.sample import stored_picture
+from portico.enrolment.judging import stored_picture
 from portico.errors import NotFoundError
 from portico.packing import pack, unpack
 from portico.settings import Settings
@@ -65,6 +65,14 @@ class LiveGallery:
         self._revision = revision
         return self.gallery
 
+    def templates(self, person_ids: list[str]) -> dict[str, list[Template]]:
+        """Of those who have any, as stored."""
+        templates: dict[str, list[Template]] = defaultdict(list)
+        for one in self._stored.templates(self.model_hash, person_ids):
+            conditions = np.frombuffer(one.conditions, np.float16)
+            templates[one.person_id].append(Template(unpack(one.data, Arrays), conditions, one.from_passage))
+        return templates
+
     def _load(self, person_ids: list[str] | None) -> None:
         """None is everybody."""
         self._rebuild(person_ids)
@@ -81,12 +89,9 @@ class LiveGallery:
             self._calibration = calibration
 
     def _put(self, members: list[Member]) -> None:
-        templates: dict[str, list[Template]] = defaultdict(list)
-        for one in self._stored.templates(self.model_hash, [member.person_id for member in members]):
-            conditions = np.frombuffer(one.conditions, np.float16)
-            templates[one.person_id].append(Template(unpack(one.data, Arrays), conditions, one.from_passage))
+        templates = self.templates([member.person_id for member in members])
         self.gallery.put(
-            {member.person_id: Enrolled(templates[member.person_id], member.threshold) for member in members}
+            {one.person_id: Enrolled(templates.get(one.person_id, []), one.threshold) for one in members}
         )
 
     def _rebuild(self, person_ids: list[str] | None) -> None:
@@ -95,7 +100,9 @@ class LiveGallery:
             log.info("describing %d stored photos with this %s model", len(undescribed), self.engine.name)
         for batch in self._derived(undescribed, lambda face: pack(self.engine.describer.template(face))):
             self._stored.put_templates(self.model_hash, batch)
-        for batch in self._derived(self._stored.unmeasured(person_ids), lambda face: measure(face).tobytes()):
+        if unmeasured := self._stored.unmeasured(person_ids):
+            log.info("measuring the light and clarity of %d stored photos, once", len(unmeasured))
+        for batch in self._derived(unmeasured, lambda face: measure(face).tobytes()):
             self._stored.put_conditions(batch)
 
     def _derived(self, photo_ids: list[str], derive: Callable[[Face], bytes]) -> Iterator[dict[str, bytes]]:

@@ -1,6 +1,7 @@
 """A stored passage's face as an enrolment photo."""
 
 from contextlib import suppress
+from functools import cache
 
 import cv2
 import numpy as np
@@ -10,12 +11,14 @@ from portico.enrolment.photos import decode_photo
 from portico.errors import InputError, NotFoundError
 from portico.store import Store
 from portico.store.photos import Origin
-from portico.vision.face import EYE_DISTANCE, Face
+from portico.vision.face import EYE_DISTANCE, LANDMARKS, Face, Location
+from portico.vision.finding.finder import Finder
 from portico.vision.naming.conditions import CLEAR, clarity_of, measure
 
 UNSEEN_GREY = 128  # what a passage's pictures show where the camera saw nothing
 _MOST_UNSEEN = 0.08  # a strip of nine pixels along one side, which holds no feature of the face
 _AMPLY_CLEAR = (1 + 2 * CLEAR) / 3  # from here on, size and pose decide, by which the pictures are in order
+_finder = cache(Finder.sift)  # both engines judge masks with the same network
 
 
 def passage_photo(store: Store, passage_id: str) -> Offer:
@@ -23,20 +26,30 @@ def passage_photo(store: Store, passage_id: str) -> Offer:
     passage = store.history.get(passage_id)
     pictures = [store.history.picture(passage_id, position) for position in range(passage.pictures)]
     if whole := [picture for picture in pictures if _unseen_share(picture) <= _MOST_UNSEEN]:
-        best = next(
-            (picture for picture in whole if _clarity(picture) >= _AMPLY_CLEAR), max(whole, key=_clarity)
-        )
-        return Offer(f"passage {passage_id}", best, Origin(passage_id, passage.camera))
+        return Offer(f"passage {passage_id}", _best(whole), Origin(passage_id, passage.camera))
     fault = "shows only part of the face; enrol from a whole one" if pictures else "has no pictures left"
     raise InputError(f"passage {passage_id} {fault}")
 
 
 def has_good_face(store: Store, passage_id: str) -> bool:
-    """Whether it is worth offering for enrolment. This needs no model."""
+    """Whether it is worth offering for enrolment. This needs no download."""
     with suppress(InputError, NotFoundError):
         picture = passage_photo(store, passage_id).source
-        return isinstance(picture, bytes) and _clarity(picture) >= CLEAR
+        return isinstance(picture, bytes) and _clarity(picture) >= CLEAR and not _is_masked(picture)
     return False
+
+
+def _best(pictures: list[bytes]) -> bytes:
+    """A shadow can pass for a mask in one picture, and a mask for a beard, so most of them decide."""
+    masked = [picture for picture in pictures if _is_masked(picture)]
+    if len(masked) > len(pictures) / 2:
+        return masked[0]
+    bare = [picture for picture in pictures if picture not in masked]
+    return max(bare, key=lambda picture: min(_clarity(picture), _AMPLY_CLEAR))
+
+
+def _is_masked(jpeg: bytes) -> bool:
+    return _finder().is_masked(decode_photo(jpeg), Location(LANDMARKS))
 
 
 def _clarity(jpeg: bytes) -> float:

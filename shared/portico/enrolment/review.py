@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from portico.enrolment.gallery import LiveGallery
-from portico.enrolment.sample import Flaw, Sample
+from portico.enrolment.judging import Flaw, JudgedPhoto
 from portico.enrolment.screening import outnumbered, same_person
 from portico.vision.face import Face
 from portico.vision.geometry import Floats
@@ -25,19 +25,19 @@ _SMALL_EYE_DISTANCE = 24  # pixels; two thirds of what the engines look at
 _POOR_QUALITY = 0.5  # as for a head turned by 45 degrees
 
 
-def weak_photos(samples: Mapping[str, Sample], live: LiveGallery) -> dict[str, Weakness]:
+def weak_photos(photos: Mapping[str, JudgedPhoto], live: LiveGallery) -> dict[str, Weakness]:
     """Of one person's photos, by id. Where two disagree and nothing decides, both are weak."""
-    flaws = {photo_id: flaw for photo_id, sample in samples.items() if (flaw := _flaw(sample))}
-    usable = {photo_id: sample for photo_id, sample in samples.items() if not sample.flaw}
+    flaws = {photo_id: flaw for photo_id, judged in photos.items() if (flaw := _flaw(judged))}
+    usable = {photo_id: judged for photo_id, judged in photos.items() if not judged.flaw}
     odd = outnumbered(same_person(list(usable.values()), live))
     strays = [photo_id for photo_id, is_odd in zip(usable, odd, strict=True) if is_odd]
     return flaws | dict.fromkeys(strays, "unlike_their_other_photos")
 
 
-def _flaw(sample: Sample) -> Weakness | None:
-    if sample.evidence.eye_distance < _SMALL_EYE_DISTANCE:
+def _flaw(judged: JudgedPhoto) -> Weakness | None:
+    if judged.evidence.eye_distance < _SMALL_EYE_DISTANCE:
         return "too_small"
-    return sample.flaw or ("poor_quality" if sample.evidence.quality < _POOR_QUALITY else None)
+    return judged.flaw or ("poor_quality" if judged.evidence.quality < _POOR_QUALITY else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +57,14 @@ class Review:
     weak_photos: dict[str, Weakness] = field(default_factory=dict)  # by the photo's id
     _scores: dict[Part, list[Floats]] = field(default_factory=lambda: {part: [] for part in PARTS})
 
-    def leave_out(self, person_id: str, samples: Mapping[str, Sample]) -> None:
-        """`samples` holds each of this person's photos, by id."""
-        self.weak_photos |= weak_photos(samples, self.live)
+    def leave_out(self, person_id: str, photos: Mapping[str, JudgedPhoto]) -> None:
+        """`photos` holds each of this person's photos, by id."""
+        self.weak_photos |= weak_photos(photos, self.live)
         self.live.gallery.remove(person_id)
-        for sample in samples.values():
-            self._note_look_alikes(person_id, sample.evidence)
-        self._note_scores(max(samples.values(), key=lambda sample: sample.evidence.worth).face)
-        self.live.gallery.put({person_id: Enrolled([sample.template for sample in samples.values()])})
+        for judged in photos.values():
+            self._note_look_alikes(person_id, judged.evidence)
+        self._note_scores(max(photos.values(), key=lambda judged: judged.evidence.worth).face)
+        self.live.gallery.put({person_id: Enrolled([judged.template for judged in photos.values()])})
         self.people += 1
 
     def calibration(self) -> Calibration:

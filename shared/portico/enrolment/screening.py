@@ -1,23 +1,28 @@
-"""Whose a face is: not somebody else's already, and not the odd one out among a person's photos."""
+"""Which faces may be enrolled: none that is flawed, somebody else's, or the odd one out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from portico.enrolment.applicants import Applicant, Offer, PhotoResult
 from portico.enrolment.gallery import LiveGallery
-from portico.enrolment.sample import Sample, stored_samples
+from portico.enrolment.judging import FLAWS, JudgedPhoto
 from portico.errors import NotFoundError
 from portico.store.history import Candidate
-from portico.vision.naming.gallery import Enrolled
+from portico.vision.geometry import Floats
+from portico.vision.naming.gallery import Enrolled, Template
 
 # Two photos are one person's unless so many strangers would score as high. See docs/enrolment.md.
 _AGREEMENT_RATE = 0.005
 _UNLIKE = "is unlike this person's other photos, so it may show somebody else"
 _UNDECIDED = "is unlike this person's other photos, and nothing says which of them are theirs"
 _STORED_IS_ODD = "agrees with the other new photos, but a stored one does not; check that one first"
+_REFUSED_VOTE = 0.75  # of a photo that is refused anyway: two of them outvote a usable one, and one does not
+
+Flags = NDArray[np.bool_]
 
 
 class Screen:
@@ -28,17 +33,16 @@ class Screen:
         self._unsaved: dict[str, Applicant] = {}  # by the id that stands in for theirs
 
     def refusals(
-        self, applicant: Applicant, faces: Sequence[tuple[Offer, Sample]]
+        self, applicant: Applicant, faces: Sequence[tuple[Offer, JudgedPhoto]]
     ) -> list[PhotoResult | None]:
         """One for each face, or None where it may be enrolled."""
-        refusals = [None if offer.confirmed else self._taken(applicant, offer, one) for offer, one in faces]
-        left = [row for row, refusal in enumerate(refusals) if not refusal]
-        for row, reason in zip(
-            left, self._mismatches(applicant.person_id, [faces[row] for row in left]), strict=True
-        ):
-            if reason:
+        refusals = [_flawed(*face) or self._taken(applicant, *face) for face in faces]
+        photos, usable = [photo for _, photo in faces], np.array([not each for each in refusals], bool)
+        confirmed = usable & np.array([offer.confirmed for offer, _ in faces], bool)
+        if (usable & ~confirmed).any():
+            for row, reason in self._mismatches(applicant.person_id, photos, usable, confirmed):
                 refusals[row] = PhotoResult(faces[row][0].label, "refused", reason, confirmable=True)
-        if kept := [one.template for (_, one), refusal in zip(faces, refusals, strict=True) if not refusal]:
+        if kept := [photo.template for photo, refusal in zip(photos, refusals, strict=True) if not refusal]:
             self._unsaved[stand_in := f"unsaved/{len(self._unsaved)}"] = applicant
             self._live.gallery.put({stand_in: Enrolled(kept)})
         return refusals
@@ -47,8 +51,8 @@ class Screen:
         self._live.gallery.remove(*self._unsaved)
         self._unsaved.clear()
 
-    def _taken(self, applicant: Applicant, offer: Offer, sample: Sample) -> PhotoResult | None:
-        for match in self._live.gallery.decide([sample.evidence]).candidates:
+    def _taken(self, applicant: Applicant, offer: Offer, photo: JudgedPhoto) -> PhotoResult | None:
+        for match in () if offer.confirmed else self._live.gallery.decide([photo.evidence]).candidates:
             if match.passes and (owner := self._owner(match.person_id, match.score)):
                 if applicant.person_id and owner.person_id == applicant.person_id:
                     continue
@@ -66,40 +70,48 @@ class Screen:
             return Candidate(person_id, self._live.store.people.get(person_id).name, score)
         return None
 
-    def _mismatches(self, person_id: str | None, new: Sequence[tuple[Offer, Sample]]) -> list[str | None]:
-        """A new photo must agree with a stored or confirmed one. With none stored, the majority will do."""
+    def _mismatches(
+        self, person_id: str | None, photos: Sequence[JudgedPhoto], usable: Flags, confirmed: Flags
+    ) -> Iterator[tuple[int, str]]:
+        """A new photo must agree with the stored or the confirmed ones. If none is stored, most decide."""
         live = self._live
-        stored = stored_samples(live.store, person_id, live.engine) if person_id and new else {}
-        labels = same_person([*stored.values(), *(sample for _, sample in new)], live)
-        trusted = labels[np.array([True] * len(stored) + [offer.confirmed for offer, _ in new], bool)]
-        odd = outnumbered(labels)
-        reasons: list[str | None] = []
-        for row in range(len(stored), len(labels)):
-            if labels[row] in trusted:
-                reasons.append(None)
+        stored = live.templates([person_id]).get(person_id, []) if person_id else []
+        labels = same_person(photos, live)
+        odd = outnumbered(labels, np.where(usable, 1, _REFUSED_VOTE))
+        for row in np.flatnonzero(usable & ~confirmed).tolist():
+            if labels[row] in labels[confirmed] or (stored and _agrees(photos[row], stored, live)):
+                continue
+            if stored:
+                yield row, _STORED_IS_ODD if np.sum(labels == labels[row]) > len(stored) else _UNLIKE
             elif odd[row]:
-                reasons.append(_UNDECIDED if odd.all() and not len(trusted) else _UNLIKE)
-            else:
-                reasons.append(_STORED_IS_ODD if stored else None)
-        return reasons
+                yield row, _UNDECIDED if odd.all() and not confirmed.any() else _UNLIKE
 
 
-def same_person(samples: Sequence[Sample], live: LiveGallery) -> NDArray[np.intp]:
+def _flawed(offer: Offer, photo: JudgedPhoto) -> PhotoResult | None:
+    if photo.flaw is None:
+        return None
+    return PhotoResult(offer.label, "refused", FLAWS[photo.flaw], partly_hidden=photo.flaw == "partly_hidden")
+
+
+def _agrees(photo: JudgedPhoto, templates: Sequence[Template], live: LiveGallery, tries: int = 1) -> bool:
+    if live.engine.name == "sift":  # to it, another pose is as unlike as another person
+        return True
+    alone = live.gallery.emptied(_AGREEMENT_RATE / tries)
+    alone.put({"them": Enrolled(templates)})
+    return alone.decide([photo.evidence]).candidates[0].passes
+
+
+def same_person(photos: Sequence[JudgedPhoto], live: LiveGallery) -> NDArray[np.intp]:
     """A number for each face, which those of one person share."""
-    labels = np.arange(len(samples))
-    if live.engine.name == "sift" or len(samples) < 2:  # to sift, another pose is as unlike as another person
-        return np.zeros_like(labels)
-    alone = live.gallery.emptied(_AGREEMENT_RATE)
-    for row, sample in enumerate(samples[:-1]):
-        alone.put({"them": Enrolled([sample.template])})
-        for other in range(row + 1, len(samples)):
-            if labels[other] != labels[row] and alone.decide([samples[other].evidence]).candidates[0].passes:
-                labels[labels == labels[other]] = labels[row]
+    labels = np.arange(len(photos))
+    for (row, first), (other, second) in combinations(enumerate(photos), 2):
+        if labels[other] != labels[row] and _agrees(second, [first.template], live, tries=len(photos) - 1):
+            labels[labels == labels[other]] = labels[row]
     return labels
 
 
-def outnumbered(labels: NDArray[np.intp]) -> NDArray[np.bool_]:
+def outnumbered(labels: NDArray[np.intp], votes: Floats | None = None) -> Flags:
     """All but the largest group. Where two are as large, nothing decides, so all."""
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels, votes)
     largest = np.flatnonzero(sizes == sizes.max(initial=0))
     return labels != largest[0] if len(largest) == 1 else np.ones(len(labels), bool)

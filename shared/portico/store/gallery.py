@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, exists, null, or_, select, true
 
 from portico.store.database import Database, advance, counter, put
-from portico.store.tables import calibrations, conditions, gallery_changes, origins, people, photos, templates
+from portico.store.tables import (
+    baselines,
+    calibrations,
+    conditions,
+    gallery_changes,
+    origins,
+    people,
+    photos,
+    templates,
+)
 from portico.store.values import now
 
 REVISION = "gallery"
@@ -100,6 +109,9 @@ class Gallery:
     def put_calibration(self, model_hash: str, data: bytes) -> None:
         with self._database.writing() as connection:
             put(connection, calibrations, model_hash=model_hash, data=data)
+            connection.execute(
+                baselines.delete().where(baselines.c.model_hash == model_hash)
+            )  # on the old scale
             advance(connection, REVISION)
 
     def _photos_without(self, row: ColumnElement[bool], person_ids: Collection[str] | None) -> list[str]:

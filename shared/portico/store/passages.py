@@ -126,7 +126,7 @@ class Passages:
         for photo in photos.from_passage(corrected.id):
             if photo.person_id != corrected.person_id:
                 photos.remove(photo.id, by=by)
-        if corrected.source == "live":
+        if corrected.source == "live" and corrected.decision.reason not in ("poor_quality", "too_small"):
             theirs = (baselines.c.person_id == corrected.person_id) & (baselines.c.camera == corrected.camera)
             connection.execute(baselines.delete().where(theirs))
 

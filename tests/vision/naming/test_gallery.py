@@ -244,3 +244,9 @@ def test_a_passage_leaves_too_few_scores_to_make_a_template_of():
 def test_faces_from_the_door_never_outweigh_the_photos(photos, faces, share):
     weights = Enrolled([Template(0, PLAIN, number >= photos) for number in range(photos + faces)]).weights()
     assert weights[:photos].sum() / weights.sum() == pytest.approx(share)
+
+
+def test_a_twin_stays_a_rival_whatever_the_camera_learns_and_however_high_their_threshold():
+    gallery, twins = gallery_of(10), [seen(6.5, 5.7, conditions=LAMP)]
+    gallery.put({"1": enrolled(1, conditions=LAMP)})
+    assert gallery.decide(twins, baselines=after_walks(gallery, [twins] * 20)).reason == "ambiguous"

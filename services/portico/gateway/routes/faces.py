@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from portico.enrolment.applicants import Applicant, Enrolment, Offer
 from portico.enrolment.enroller import Enroller
 from portico.enrolment.identification import Identification, identify_photo
+from portico.enrolment.judging import JudgedPhoto, judge_stored
 from portico.enrolment.passages import passage_photo
 from portico.enrolment.review import Weakness, weak_photos
-from portico.enrolment.sample import stored_samples
 from portico.errors import InputError
 from portico.gateway.context import Strict, TheCaller, TheGateway
 from portico.gateway.guard import guarded, require
@@ -81,9 +81,13 @@ def enrol(
 @router.get("/people/{person_id}/weak-photos")
 def list_weak_photos(person_id: str, gateway: TheGateway) -> Page[WeakPhoto]:
     """Those of their stored photos that are likely to cause wrong or missing names."""
-    person = gateway.store.people.get(person_id)
+    store = gateway.store
+    judged: dict[str, JudgedPhoto] = {}
+    for photo in store.photos.of(store.people.get(person_id).id):
+        with gateway.faces.gallery(everybody=True) as live:  # other requests get a turn between photos
+            judged |= judge_stored(store, [photo], live.engine)
     with gateway.faces.gallery(everybody=True) as live:
-        weak = weak_photos(stored_samples(gateway.store, person.id, live.engine), live)
+        weak = weak_photos(judged, live)
     return Page([WeakPhoto(id=photo_id, weakness=weakness) for photo_id, weakness in weak.items()], None)
 
 

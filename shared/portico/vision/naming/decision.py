@@ -56,7 +56,9 @@ def judge(
         chosen = identified
     runner_up = next((other for other in ranking if other.person_id != chosen.person_id), None)
     margin = chosen.score - (runner_up.score if runner_up else 0)
-    stands_out = margin >= (_WAVER if runner_up and runner_up.passes else _MARGIN)
+    # A twin's own threshold may be high, as after enrolment at this door. They are a rival all the same.
+    rival = runner_up and runner_up.score >= min(runner_up.threshold, chosen.threshold)
+    stands_out = margin >= (_WAVER if rival else _MARGIN)
     threshold = max(chosen.threshold, min_scores.get(chosen.person_id, chosen.threshold))
     lead = chosen.score - threshold
 

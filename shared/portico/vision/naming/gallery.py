@@ -21,7 +21,8 @@ from portico.vision.naming.scale import Calibration, Scale
 _CANDIDATES = 5
 # People whose baselines one passage updates. So few scores cannot be turned back into a face.
 _TAUGHT = 32
-_MAY_BE_THEIRS = 1.5  # standard deviations; the best candidate's score is not learned from above this
+# Standard deviations above which a face may be that person's own: for the best candidate, and for any.
+_MAY_BE_THEIRS, _HARDLY_AN_IMPOSTOR = 1.5, 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +34,8 @@ class Template:
     from_passage: bool = False
 
 
-def template_of(describer: Describer, face: Face) -> Template:
-    return Template(describer.template(face), measure(face))
+def template_of(describer: Describer, face: Face, *, from_passage: bool = False) -> Template:
+    return Template(describer.template(face), measure(face), from_passage)
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +160,8 @@ class Gallery:
             row, person_id = self._best_row(place, comparison.scores), self._people[place]
             residual = float(comparison.scores[row] - expected[row])
             surprise = (residual - self._excess(row, comparison, baselines)) / spreads[row]
-            theirs = person_id in named or (not comparison.others[row] and surprise > _MAY_BE_THEIRS)
+            most = _HARDLY_AN_IMPOSTOR if comparison.others[row] else _MAY_BE_THEIRS
+            theirs = person_id in named or surprise > most
             lesson[person_id] = None if theirs else Observation(float(comparison.shared.light[row]), residual)
         return lesson
 

@@ -22,7 +22,7 @@ from portico.vision.naming.scale import MEAN_WEIGHT
 from portico.vision.parts import Part
 
 FILE = Path(__file__).with_name("impostors.json")
-COVARIATES = ("alone", "light", "strong_light", "poorness")
+COVARIATES = ("alone", "site", "light", "strong_light", "poorness")
 _EARLY_SHARE = 0.2  # of the false-name rate is spent on names given before the walk ends
 
 
@@ -41,7 +41,7 @@ class Comparison:
         others = self.others / max(int(self.others.sum()), 1)
         shared = np.array([self.shared.light, self.shared.strong_light, self.shared.poorness])
         shared -= (1 - unlearned) * (shared @ others)[:, None]
-        return np.array(np.broadcast_arrays(1 / self.people, *shared)).T
+        return np.array(np.broadcast_arrays(1 / self.people, unlearned, *shared)).T
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """One photo's face, described and judged."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -14,7 +15,7 @@ from portico.vision.engine import Engine
 from portico.vision.face import Face, Location, Picture
 from portico.vision.naming.conditions import CLEAR
 from portico.vision.naming.evidence import Evidence, gather_evidence
-from portico.vision.naming.gallery import Template
+from portico.vision.naming.gallery import Template, template_of
 
 Flaw = Literal["poor_quality", "partly_hidden"]
 FLAWS: dict[Flaw, str] = {
@@ -26,7 +27,7 @@ _LEAST_VISIBLE = 0.7  # of the features; a crop from brows to chin keeps more
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class JudgedPhoto:
     """One photo's face, both as it is enrolled and as it would walk in."""
 
     face: Face
@@ -43,7 +44,7 @@ class Sample:
             flaw = "poor_quality"
         elif evidence.visible < _LEAST_VISIBLE or engine.finder.is_masked(picture, location):
             flaw = "partly_hidden"
-        template = Template(engine.describer.template(face), evidence.conditions, from_passage)
+        template = template_of(engine.describer, face, from_passage=from_passage)
         return cls(face, template, evidence, flaw)
 
 
@@ -51,12 +52,11 @@ def stored_picture(store: Store, photo: Photo) -> tuple[Picture, Location]:
     return decode_photo(store.photos.data(photo.id)), Location(np.array(photo.landmarks))
 
 
-def stored_samples(store: Store, person_id: str, engine: Engine) -> dict[str, Sample]:
+def judge_stored(store: Store, photos: Iterable[Photo], engine: Engine) -> dict[str, JudgedPhoto]:
     """By the photo's id."""
-    samples = {}
-    for photo in store.photos.of(person_id):
+    judged = {}
+    for photo in photos:
         with suppress(NotFoundError):  # removed meanwhile
-            samples[photo.id] = Sample.of(
-                *stored_picture(store, photo), engine, from_passage=bool(photo.origin)
-            )
-    return samples
+            picture, location = stored_picture(store, photo)
+            judged[photo.id] = JudgedPhoto.of(picture, location, engine, from_passage=bool(photo.origin))
+    return judged
