@@ -26,7 +26,7 @@ from portico.vision.view import View
 _LINGER = 0.3  # seconds for which a missed face is looked for where it should be
 _WAIT_IF_OCCLUDED = 2.5  # seconds for which a lost track may be re-identified
 _WAIT_IF_GONE = 1.0  # the same for one lost at the picture's edge, where walks end
-_SURELY_FACE = 3.0  # a logit; a new face needs more proof than one that is followed
+_SURELY_FACE = 2.0  # a logit; a new face needs more proof than one that is followed
 _MAX_TRACKLETS = 32
 
 
@@ -116,6 +116,10 @@ class Tracker:
             tracklet.miss(view)
             if track := self._track_of(tracklet):
                 track.motion = tracklet.motion
+            elif any(
+                other.last.location.holds(tracklet.motion.predict(view.at)) for other in matches.values()
+            ):
+                self._end(tracklet)  # another has its face, so it would only make a second passage
         return [detection for index, detection in enumerate(detections) if index not in matches]
 
     def _spawn(self, view: View, detection: Detection) -> None:
