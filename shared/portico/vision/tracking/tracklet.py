@@ -69,7 +69,9 @@ class Tracklet:
         """Whether it has shown enough to start a track, or to join one."""
         if not self.best or self.widest < min_face:
             return False
-        if self.seen_for < proof - (_LESS_PROOF if self.best[0].merit >= _NEAR_AND_SHARP else 0):
+        # On a slow camera a second frame may never come. On any other, it is worth waiting for more.
+        lone_and_good = len(self.observations) == 1 and self.best[0].merit >= _NEAR_AND_SHARP
+        if self.seen_for < proof - (_LESS_PROOF if lone_and_good else 0):
             return False
         # A poster does not move, though it may seem to while somebody half hides it.
         origin, latest = self.static_face, self.observations[-2:]
