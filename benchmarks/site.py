@@ -16,7 +16,7 @@ from tests.support.workers import Workers
 def site(gallery):
     """Gives a new home, with that folder of the reference data enrolled, and a starter of commands."""
     with tempfile.TemporaryDirectory() as name, Workers(Path(name)) as start:
-        os.environ.setdefault("PORTICO_MODELS", str(reference("models")))
+        os.environ.setdefault("PORTICO_MODELS", str(reference("models/sface")))
         os.environ |= {"PORTICO_HOME": name, "PORTICO_CONFIG": os.devnull}
         os.environ |= {"PORTICO_REDIS": "", "PORTICO_DATABASE": ""}
         start("enroll", reference(f"data/{gallery}")).wait()

@@ -9,6 +9,7 @@ import pytest
 from portico.bus.cameras import mirror_zones
 from portico.bus.feed import Feed
 from portico.bus.messages import End, Frame
+from portico.capture.clips import read_clip
 from portico.capture.clock import RecordingClock
 from portico.capture.sources import parse_sources
 from portico.capture.worker import capture
@@ -82,5 +83,6 @@ def test_capture_ends_the_walks_at_a_jump_and_loses_no_frame(
     monkeypatch.setattr(Feed, "send", lambda _, message: sent.append(message))
     assert capture(parse_sources([str(clip)], {}), Settings(), Event(), start_time=0, every_frame=True)
     assert [type(message) for message in sent] == ([Frame] * 15 + [End]) * 2
+    assert [type(message) for message in read_clip(clip, every_frame=True)] == list(map(type, sent))
     assert sent[15].opening == sent[0].opening != sent[16].opening
     assert [sent[15].at, sent[16].at] == pytest.approx([14 / 15, resumes_at], abs=0.04)

@@ -6,9 +6,9 @@ import pytest
 
 from portico.settings import load_settings
 from portico.store import open_store, tables
-from portico.store.baselines import View
+from portico.store.baselines import BaselineKey
 from portico.store.history import Search
-from portico.vision.naming.baselines import Observation
+from portico.vision.naming.baselines import Residual
 from tests.support.records import MODEL, START, add_face, enrol, walk
 
 
@@ -22,7 +22,7 @@ def contents(store):
 def test_a_site_moves_from_sqlite_to_postgresql_and_back(portico, store, postgres_url, monkeypatch, tmp_path):
     passage = walk(store, enrol(store, "José 김"), frames=[])
     add_face(store, passage)
-    store.baselines.teach(View(MODEL, "door"), {passage.person_id: Observation(0.5, 1.0)})
+    store.baselines.teach(BaselineKey(MODEL, "door"), {passage.person_id: Residual(0.5, 1.0)})
     store.erase(enrol(store, "Ada", external_id="1").id, by="test")
     store.gallery.put_calibration(MODEL, b"\x00\xff")
     store.cameras.report("door", "down", START)

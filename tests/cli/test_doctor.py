@@ -77,7 +77,7 @@ def test_with_no_redis_named_a_server_must_be_installed(portico, monkeypatch):
     assert "no redis-server" in findings(portico("doctor"))["redis"]["detail"]
 
 
-def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, people=1, clarity=0.9):
+def advice(fps=15, brightness=100, width=100, seconds=2, left=100, people=1, clarity=0.9):
     track = TrackClosed(
         camera="door",
         opening="",
@@ -92,7 +92,7 @@ def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, 
         face_width=width,
         sightings=(Sighting(0, (left, 100, width, width), None),),
     )
-    seen = Survey(640, 480, fps, brightness, reduction, [track] * people, [clarity] * people)
+    seen = Survey(640, 480, fps, brightness, [track] * people, [clarity] * people)
     return [*picture_advice(seen), *face_advice(seen, min_face=40)]
 
 
@@ -104,7 +104,6 @@ def advice(fps=15, brightness=100, reduction=1, width=100, seconds=2, left=100, 
         ({"people": 0}, "No face"),
         ({"width": 30}, "min_face"),
         ({"width": 50}, "closer"),
-        ({"reduction": 2}, "longest_side"),
         ({"seconds": 0.3}, "briefly"),
         ({"left": -50}, "edge"),
     ],

@@ -19,8 +19,8 @@ from portico.recognition import orphans
 from portico.recognition.worker import RecognitionWorker, recognize
 from portico.settings import load_settings
 from portico.store import open_store
-from portico.store.baselines import View
-from portico.vision.naming.baselines import Observation
+from portico.store.baselines import BaselineKey
+from portico.vision.naming.baselines import Residual
 from tests.support.bus import dead_letters, rise_of
 from tests.support.records import walk
 from tests.support.waiting import until
@@ -276,7 +276,7 @@ def test_another_pipelines_walk_is_left_alone_for_an_hour(
 
 
 def learned(store, sift):
-    return store.baselines.of(View(sift.describer.model_hash, "door"))
+    return store.baselines.of(BaselineKey(sift.describer.model_hash, "door"))
 
 
 def walks(doorway, *numbers, source="live", opening="first"):
@@ -307,18 +307,18 @@ def test_a_recording_learns_in_a_copy_of_its_own(bus, store, new_worker, doorway
     live = learned(store, sift)
     send(bus, walks(doorway, 1, source="file", opening="replay"))
     new_worker().work()
-    copy = store.baselines.of(View(sift.describer.model_hash, "door", "file/replay"))
+    copy = store.baselines.of(BaselineKey(sift.describer.model_hash, "door", "file/replay"))
     assert learned(store, sift) == live
     assert live and {who: round(copy[who].count) for who in live} == dict.fromkeys(live, 2)
 
 
 def test_a_passage_keeps_the_baselines_of_its_start(bus, store, new_worker, doorway, sift):
     first, *rest = walks(doorway, 0)
-    worker, view = new_worker(), View(sift.describer.model_hash, "door")
+    worker, view = new_worker(), BaselineKey(sift.describer.model_hash, "door")
     send(bus, [first])
     worker.work()
     for _ in range(50):
-        store.baselines.teach(view, {store.people.find(doorway.names[0]).id: Observation(0, 2)})
+        store.baselines.teach(view, {store.people.find(doorway.names[0]).id: Residual(0, 2)})
     send(bus, [*rest, *walks(doorway, 0, opening="later")])
     until(lambda: worker.work() or not bus.xlen(keys.FACES))
     earlier, later = sorted(stored_passages(store), key=lambda passage: passage.seq)

@@ -7,14 +7,14 @@ from zipfile import ZipFile
 import pytest
 
 from portico.store import retention
-from portico.store.baselines import View
+from portico.store.baselines import BaselineKey
 from portico.store.values import now
-from portico.vision.naming.baselines import Baseline, Observation
+from portico.vision.naming.baselines import Baseline, Residual
 from tests.support.records import CONDITIONS, MODEL, enrol, new_photo, walk
 
-DOOR, HALL = View(MODEL, "door"), View(MODEL, "hall")
+DOOR, HALL = BaselineKey(MODEL, "door"), BaselineKey(MODEL, "hall")
 CLIP = replace(DOOR, recording="file/1")
-SEEN = Observation(light=0.5, residual=1.25)
+SEEN = Residual(light=0.5, residual=1.25)
 ONCE = Baseline().after(SEEN)
 TWICE = ONCE.after(SEEN)
 
@@ -31,7 +31,7 @@ def test_sums_grow_for_one_camera_and_model(any_store, people):
     ada, grace = people
     any_store.baselines.teach(DOOR, {ada.id: SEEN})
     assert any_store.baselines.of(DOOR) == {ada.id: TWICE, grace.id: ONCE}
-    assert any_store.baselines.of(HALL) == any_store.baselines.of(View("other", "door")) == {}
+    assert any_store.baselines.of(HALL) == any_store.baselines.of(BaselineKey("other", "door")) == {}
 
 
 def test_a_persons_own_walk_fades_their_sums_and_starts_none(any_store, people):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 from portico.bus.messages import FromCapture
@@ -24,10 +25,13 @@ def read_clip(
     """What capture sends for a video file or a folder of frames. The last message is an `End`."""
     camera = camera or Camera()
     recording = open_recording(Source(name, "folder" if Path(path).is_dir() else "file", str(path), camera))
-    stage = CaptureStage(name, camera, watch_of(camera, every_frame=every_frame, detail=detail), "file")
-    for raw in recording.frames(start):
-        if message := stage.process(raw):
-            yield message
+    watch = watch_of(camera, every_frame=every_frame, detail=detail)
+    stage = CaptureStage(name, camera, watch, "file")
+    for jumps, stretch in groupby(recording.frames(start), lambda _: recording.jumps):
+        if jumps:
+            yield stage.end(time.time())
+            stage = CaptureStage(name, camera, watch, "file")
+        yield from filter(None, map(stage.process, stretch))
     yield stage.end(time.time(), recording.flaw)
 
 

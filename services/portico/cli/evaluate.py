@@ -17,7 +17,7 @@ from portico.settings import load_settings
 from portico.settings.cameras import Camera
 from portico.store import Store, open_store
 from portico.store.audit import local_user
-from portico.store.baselines import View
+from portico.store.baselines import BaselineKey
 from portico.vision.naming.evaluation import Trial, rates, trade_off
 from portico.vision.naming.gallery import Gallery
 
@@ -51,7 +51,7 @@ def evaluate(
         if not (gallery := LiveGallery(store, engine, settings).refresh()):
             raise InputError("nobody is enrolled: run portico enroll first")
         truth = {label: _person_id(label, store, gallery) for label in labels.values()}
-        baselines = store.baselines.of(View(engine.describer.model_hash, camera)) if camera else {}
+        baselines = store.baselines.of(BaselineKey(engine.describer.model_hash, camera)) if camera else {}
         store.audit.record(local_user(), "photo.identified", detail=f"evaluation of {len(labels)} files")
     _mention_strangers([label for label, person_id in truth.items() if not person_id])
 

@@ -39,7 +39,6 @@ class Survey:
     height: int
     fps: float
     brightness: float
-    reduction: float
     tracks: list[TrackClosed]
     clarities: list[float]  # the best of each track that had an aligned face
 
@@ -62,13 +61,12 @@ def survey(source: Source, engine: Engine | None, seconds: float) -> Survey:
     alignment = engine and AlignmentStage(engine)
     aligned: list[TrackClosed] = []
     clarities: dict[str, float] = {}
-    levels, reduction, first = [], 1.0, None
+    levels, first = [], None
     for raw in _frames(source):
         first = first or raw
         message = capture.process(raw, wanted=True)
         if isinstance(message, Frame):
             levels.append(float(message.luma.mean()))
-            reduction = message.reduction
         if message and alignment:
             aligned += _closed(alignment.process(message), clarities)
         if raw.at - first.at >= seconds and levels:
@@ -78,7 +76,7 @@ def survey(source: Source, engine: Engine | None, seconds: float) -> Survey:
     aligned += _closed(alignment.process(capture.end(raw.read_at)), clarities) if alignment else []
     fps = (raw.index - first.index) / (raw.at - first.at or math.inf)
     brightness = statistics.median(levels)
-    return Survey(*capture.size, round(fps, 1), brightness, reduction, aligned, list(clarities.values()))
+    return Survey(*capture.size, round(fps, 1), brightness, aligned, list(clarities.values()))
 
 
 def _closed(messages: Iterable[FromAlignment], clarities: dict[str, float]) -> Iterator[TrackClosed]:
@@ -112,8 +110,6 @@ def face_advice(seen: Survey, min_face: int) -> Iterator[str]:
         yield f"Faces are narrower than min_face ({min_face} px), so they make no passage."
     if width < _GOOD_FACE:
         yield f"Faces are small: move the camera closer or zoom in, until they are {_GOOD_FACE} px wide."
-    elif width / seen.reduction < _GOOD_FACE:
-        yield f"Faces are shrunk to {width / seen.reduction:.0f} px: raise longest_side, or zoom in."
     if seen.poor_faces > POOR_SHARE * len(seen.tracks):
         poor = f"{seen.poor_faces} of {len(seen.tracks)}"
         yield f"Faces are too grainy or blurred to judge ({poor}): {FOR_CLEAR_FACES}."

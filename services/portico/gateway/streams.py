@@ -25,7 +25,7 @@ OPEN_STREAMS = Gauge("portico_event_streams", "Clients that follow the event str
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class EventBatch:
     reached: int  # the cursor after it
     events: dict[int, bytes] = field(default_factory=dict)  # by seq, rising, ready to be sent
     ended: Collection[str] = ()  # tokens and sessions that no longer stand
@@ -37,7 +37,7 @@ class Streams:
         self._callers: list[Caller] = []
         self._reader: asyncio.Task[None] | None = None
         self._cursor = 0  # the reader's
-        self._coming: asyncio.Future[Batch | None]  # the reader's next batch, or None once it has stopped
+        self._coming: asyncio.Future[EventBatch | None]  # the reader's next; None once it has stopped
         self._catching_up = asyncio.Lock()  # one at a time, or a crowd of them would starve the reader
         self._absence = Absence()
         self._closing = False
@@ -64,7 +64,7 @@ class Streams:
         finally:
             self._callers.remove(caller)
 
-    async def _after(self, cursor: int, caller: Caller) -> Batch | None:
+    async def _after(self, cursor: int, caller: Caller) -> EventBatch | None:
         if cursor < self._cursor:
             async with self._catching_up:
                 return await self._read(cursor, [caller])
@@ -84,7 +84,7 @@ class Streams:
         finally:
             self._coming.set_result(None)
 
-    async def _read(self, cursor: int, callers: list[Caller]) -> Batch | None:
+    async def _read(self, cursor: int, callers: list[Caller]) -> EventBatch | None:
         """Waits a second at most for events. None if the cursor has expired, or the gateway is stopping."""
         try:
             for _ in range(round(1 / POLL)):
@@ -100,14 +100,14 @@ class Streams:
         except UnavailableError as error:
             self._absence.note(error)
             await asyncio.sleep(RETRY_SECONDS)
-            return Batch(cursor)
+            return EventBatch(cursor)
         self._absence.end()
         return batch
 
-    def _batch(self, cursor: int, head: int, stored_ids: set[str]) -> Batch:
+    def _batch(self, cursor: int, head: int, stored_ids: set[str]) -> EventBatch:
         """Tokens are checked after the events are read, so none gets an event from after its revocation."""
         events = {
             event.seq: f"id: {event.seq}\ndata: {json.dumps(event.data)}\n\n".encode()
             for event in self._store.events.after(cursor)
         }
-        return Batch(max(events, default=head), events, stored_ids - self._store.tokens.live(stored_ids))
+        return EventBatch(max(events, default=head), events, stored_ids - self._store.tokens.live(stored_ids))

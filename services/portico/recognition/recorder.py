@@ -12,7 +12,7 @@ from portico.bus.messages import TrackClosed, TrackMessage
 from portico.metrics import LATENCY_BUCKETS
 from portico.recognition.stage import Outcome
 from portico.store import Store, history
-from portico.store.baselines import LIVE, View
+from portico.store.baselines import LIVE, BaselineKey
 from portico.store.passages import NewPassage
 from portico.vision.engine import Engine
 from portico.vision.naming.decision import Decision, Reason
@@ -46,9 +46,9 @@ def record_name(store: Store, message: TrackMessage, person_id: str) -> None:
         _LATENCY.labels(message.camera).observe(time.time() - message.sent_at)
 
 
-def view_of(message: TrackMessage, engine: Engine) -> View:
+def baseline_key(message: TrackMessage, engine: Engine) -> BaselineKey:
     recording = LIVE if message.source == "live" else f"file/{message.opening}"
-    return View(engine.describer.model_hash, message.camera, recording)
+    return BaselineKey(engine.describer.model_hash, message.camera, recording)
 
 
 def record_passage(
@@ -77,7 +77,7 @@ def record_passage(
     )
     with store.transaction():
         if recorded := store.passages.record(passage):  # so a replay teaches nothing twice
-            store.baselines.teach(view_of(closed, engine), outcome.lesson)
+            store.baselines.teach(baseline_key(closed, engine), outcome.lesson)
     if recorded:
         _PASSAGES.labels(closed.camera, decision.reason or history.NAMED).inc()
         _FACE_WIDTH.labels(closed.camera).observe(closed.face_width)

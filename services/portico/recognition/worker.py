@@ -21,7 +21,7 @@ from portico.metrics import STAGE_SECONDS, count_lost
 from portico.packing import pack, unpack
 from portico.recognition.chores import Courier
 from portico.recognition.orphans import CHECK_SECONDS, Orphans
-from portico.recognition.recorder import record_name, record_passage, start_counting, view_of
+from portico.recognition.recorder import baseline_key, record_name, record_passage, start_counting
 from portico.recognition.stage import Findings, RecognitionStage
 from portico.relay import relay
 from portico.settings import Settings
@@ -155,7 +155,7 @@ class RecognitionWorker:
                 saved: _Saved = unpack(progress.evidence, _Saved)
                 findings = saved.findings if saved.model == self._membership.model else findings
         if not findings.evidence:
-            baselines = self._store.baselines.of(view_of(message, self._gallery.engine))
+            baselines = self._store.baselines.of(baseline_key(message, self._gallery.engine))
             findings = replace(findings, baselines=baselines)
         if message.number > progress.next:  # Redis lost some of it; the database knows of any name
             findings = replace(findings, identified=self._store.passages.identified_as(message.track))

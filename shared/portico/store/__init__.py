@@ -13,7 +13,7 @@ from portico.store.engines import database_url
 from portico.store.erasure import Receipt, erase
 from portico.store.events import Events
 from portico.store.export import export
-from portico.store.gallery import Gallery
+from portico.store.gallery import StoredGallery
 from portico.store.history import History
 from portico.store.passages import Passages
 from portico.store.people import People
@@ -33,8 +33,8 @@ class Store:
         self.retention = retention
         self.people = People(database)
         self.photos = Photos(database)
-        self.gallery = Gallery(database)
-        self.everybody = Gallery(database, everybody=True)
+        self.gallery = StoredGallery(database)
+        self.everybody = StoredGallery(database, everybody=True)
         self.baselines = CameraBaselines(database)
         self.passages = Passages(database, retention)
         self.history = History(database)

@@ -15,7 +15,7 @@ _SUMS = select(baselines.c.person_id, *(baselines.c[field] for field in Baseline
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class BaselineKey:
     """A camera, as one model sees it."""
 
     model_hash: str
@@ -31,21 +31,21 @@ class CameraBaselines:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def of(self, view: View) -> dict[str, Baseline]:
-        return self._read(view.rows())
+    def of(self, key: BaselineKey) -> dict[str, Baseline]:
+        return self._read(key.rows())
 
-    def teach(self, view: View, lesson: Lesson) -> None:
+    def teach(self, key: BaselineKey, lesson: Lesson) -> None:
         """Somebody who was erased meanwhile is passed over."""
         with self._database.writing() as connection:
             enrolled = set(connection.scalars(select(people.c.id).where(people.c.id.in_(lesson))))
-            before = self._read(view.rows() & baselines.c.person_id.in_(enrolled))
+            before = self._read(key.rows() & baselines.c.person_id.in_(enrolled))
             after = taught(before, {who: seen for who, seen in lesson.items() if who in enrolled})
             if not after:
                 return
-            own = view.rows() & (baselines.c.recording == view.recording)
+            own = key.rows() & (baselines.c.recording == key.recording)
             connection.execute(baselines.delete().where(own, baselines.c.person_id.in_(after)))
             connection.execute(
-                baselines.insert().values(**asdict(view), updated_at=now()),
+                baselines.insert().values(**asdict(key), updated_at=now()),
                 [{"person_id": person_id, **asdict(sums)} for person_id, sums in after.items()],
             )
 

@@ -27,7 +27,7 @@ MAX_CORNERS = 100
 
 
 @dataclass(frozen=True, slots=True)
-class CameraState:
+class StoredState:
     camera: str
     state: Report | Literal["unknown"]  # unknown if it has only passages or a zone, as a file does
     reason: str
@@ -73,13 +73,13 @@ class Cameras:
                 connection.execute(outages.update().where(ongoing), {"ended_at": at})
             put(connection, cameras, name=camera, state=state, seen_at=at, reason=reason)
 
-    def states(self) -> list[CameraState]:
+    def states(self) -> list[StoredState]:
         with self._database.reading() as connection:
             rows = connection.execute(cameras.select().order_by(cameras.c.name)).all()
         return [
-            CameraState(row.name, "down", SILENT)
+            StoredState(row.name, "down", SILENT)
             if row.state == "up" and now() - row.seen_at > SILENCE
-            else CameraState(row.name, row.state or "unknown", row.reason or "")
+            else StoredState(row.name, row.state or "unknown", row.reason or "")
             for row in rows
         ]
 

@@ -44,7 +44,7 @@ class StoredTemplate(NamedTuple):
     from_passage: bool
 
 
-class Gallery:
+class StoredGallery:
     """Its members are the people who may be recognised now, or else `everybody`."""
 
     def __init__(self, database: Database, *, everybody: bool = False) -> None:

@@ -1,3 +1,5 @@
+from itertools import chain
+
 import numpy as np
 import pytest
 
@@ -107,9 +109,9 @@ def test_the_published_method_learns_from_some_people_and_aligns_others(
     clusters = learning.cluster_keypoints(features, learning.Recipe(24, 0.8, 0, 12))
     model = keep_exemplars(clusters) if criterion == "NN" else learning.learn_subspaces(clusters, 12)
     alone, together = [], []
-    for person in located_samples[:5]:
+    for photo in chain(*located_samples[:5]):
         pictures, truths = zip(
-            *(shown(person[0], 90 + 8 * step + 80j, 1 + step / 10) for step in range(4)), strict=True
+            *(shown(photo, 90 + 8 * step + 80j, 1 + step / 10) for step in range(4)), strict=True
         )
         frames = [published_features(picture) for picture in pictures]
         candidates = [candidate_matches(frame, model) for frame in frames]
@@ -118,6 +120,5 @@ def test_the_published_method_learns_from_some_people_and_aligns_others(
             (together, align_sequence(frames, candidates)),
         ]:
             misses += map(miss, [each and Location(each.inverse()(LANDMARKS)) for each in transforms], truths)
-    # By chance none would be this near. The share, about a third, varies with the processor's rounding.
-    assert np.mean(np.less(alone, 0.3)) >= 0.15
-    assert np.mean(np.less(together, 0.3)) >= 0.15
+    assert np.mean(np.less(alone, 0.3)) >= 0.3
+    assert np.mean(np.less(together, 0.3)) >= 0.3

@@ -32,7 +32,7 @@ def tls_context(settings: Mqtt, folder: Path) -> ssl.SSLContext | None:
         raise SettingsError(f"cannot use mqtt.ca_file {settings.ca_file}: {error.strerror}") from None
 
 
-class Connection:
+class BrokerConnection:
     """It never reconnects: paho would then send old messages again, a stale `identified` among them."""
 
     def __init__(self, settings: Mqtt, tls: ssl.SSLContext | None, client_id: str, status_topic: str) -> None:

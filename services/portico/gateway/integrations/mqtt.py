@@ -6,7 +6,7 @@ from ssl import SSLContext
 
 from msgspec.json import encode
 
-from portico.gateway.integrations.broker import Connection
+from portico.gateway.integrations.broker import BrokerConnection
 from portico.gateway.integrations.topics import Topics
 from portico.settings.mqtt import Mqtt
 from portico.store import Store
@@ -33,7 +33,7 @@ class MqttReceiver:
     def tend(self) -> None:
         if not self._session:
             # Gateways share one client id, so a successor's "online" always follows its forerunner's will.
-            connection = Connection(
+            connection = BrokerConnection(
                 self._settings, self._tls, f"portico-{self._topics.site}", self._topics.status
             )
             self._session = _Session(connection, self._topics, self._store, self._settings.home_assistant)
@@ -52,7 +52,9 @@ class MqttReceiver:
 class _Session:
     """What is retained comes from the database as it is now, so repeating an event does no harm."""
 
-    def __init__(self, connection: Connection, topics: Topics, store: Store, home_assistant: bool) -> None:
+    def __init__(
+        self, connection: BrokerConnection, topics: Topics, store: Store, home_assistant: bool
+    ) -> None:
         self.connection = connection
         self._topics = topics
         self._store = store

@@ -12,13 +12,13 @@ _MEMORY = 50  # passages; older ones fade, so that a camera that was moved or re
 
 
 @dataclass(frozen=True, slots=True)
-class Observation:
+class Residual:
     light: float
-    residual: float
+    value: float
 
 
 # What one passage shows of each person. None where the face may be their own.
-Lesson = Mapping[str, Observation | None]
+Lesson = Mapping[str, Residual | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +29,10 @@ class Baseline:
     residual: float = 0
     residual_by_light: float = 0
 
-    def after(self, seen: Observation | None) -> "Baseline":
+    def after(self, seen: Residual | None) -> "Baseline":
         """It fades with the person's own walks too, so the few that pass for an impostor's never add up."""
         kept = 1 - 1 / _MEMORY
-        count, light, residual = (1, seen.light, seen.residual) if seen else (0, 0, 0)
+        count, light, residual = (1, seen.light, seen.value) if seen else (0, 0, 0)
         return Baseline(
             kept * self.count + count,
             kept * self.light + light,

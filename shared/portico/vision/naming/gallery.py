@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from portico.vision.describer import Arrays, Describer
 from portico.vision.face import Face
 from portico.vision.geometry import Floats
-from portico.vision.naming.baselines import Baselines, Lesson, Observation
+from portico.vision.naming.baselines import Baselines, Lesson, Residual
 from portico.vision.naming.conditions import PROFILE_SIZE, ConditionsModel, measure, pooled
 from portico.vision.naming.decision import Candidate, Decision, judge, well_seen
 from portico.vision.naming.evidence import Evidence, clearest
@@ -155,14 +155,14 @@ class Gallery:
             return {}
         comparison = self.compare(evidence)
         expected, spreads = self.impostors.predict(comparison)
-        lesson: dict[str, Observation | None] = {}
+        lesson: dict[str, Residual | None] = {}
         for place in self._best_places(comparison.shared.kinship, _TAUGHT):
             row, person_id = self._best_row(place, comparison.scores), self._people[place]
             residual = float(comparison.scores[row] - expected[row])
             surprise = (residual - self._excess(row, comparison, baselines)) / spreads[row]
             most = _HARDLY_AN_IMPOSTOR if comparison.others[row] else _MAY_BE_THEIRS
             theirs = person_id in named or surprise > most
-            lesson[person_id] = None if theirs else Observation(float(comparison.shared.light[row]), residual)
+            lesson[person_id] = None if theirs else Residual(float(comparison.shared.light[row]), residual)
         return lesson
 
     def compare(self, evidence: Sequence[Evidence]) -> Comparison:
