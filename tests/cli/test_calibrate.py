@@ -50,3 +50,15 @@ def test_too_few_people_are_refused_in_one_line(portico, sift):
     outcome = portico("calibrate")
     assert outcome.status == 1
     assert outcome.err == "portico: calibrating takes at least 3 enrolled people, not 1\n"
+
+
+def test_a_twin_does_not_raise_everybody_elses_threshold(portico, neural):
+    def lead():
+        portico("calibrate")
+        answer = portico("identify", write(Path("known.png"), 3, shot=2)).records[0]
+        return answer["score"] - answer["threshold"]
+
+    portico("enroll", samples.write_photos(Path("people"), range(10)))
+    before = lead()
+    portico("enroll", "--name", "Twin", twin := write(Path("twin.png"), 1, shot=2), "--confirm", twin)
+    assert lead() > before - 0.3

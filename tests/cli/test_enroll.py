@@ -81,7 +81,7 @@ def test_a_roster_finds_photos_by_id_by_name_or_by_its_photo_column(with_roster)
     found = [[photo["file"] for photo in record["photos"]] for record in outcome.records]
     assert found == [*([f"staff/{file}"] for file in files), []]
     assert "Visitor" in outcome.err
-    assert "row 6, Di has no photo" in outcome.err
+    assert "row 6, Di has no usable photo" in outcome.err
 
 
 def test_two_rows_of_one_name_do_not_share_its_photos(with_roster, store):

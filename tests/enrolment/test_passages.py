@@ -74,3 +74,9 @@ def test_most_of_a_walks_pictures_decide_whether_it_is_masked(store, sift, pictu
     covered = as_jpeg(cut_face(photo, main_face(photo, sift.finder)).image)
     store.passages.record(passage := new_passage(pictures=[covered] * masks + [pictures[1]] * (3 - masks)))
     assert has_good_face(store, passage.id) == good
+
+
+def test_a_passage_that_has_a_name_is_not_given_to_another_unless_confirmed(portico, store, pictures):
+    store.passages.record(passage := new_passage(store.people.create("Ada", by="test"), pictures=pictures))
+    assert "already enrolled as Ada" in portico("enroll", "--name", "Bo", "--passage", passage.id).err
+    assert portico("enroll", "--name", "Ada", "--passage", passage.id).status == 0

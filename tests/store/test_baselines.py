@@ -14,7 +14,7 @@ from tests.support.records import CONDITIONS, MODEL, enrol, new_photo, walk
 
 DOOR, HALL = BaselineKey(MODEL, "door"), BaselineKey(MODEL, "hall")
 CLIP = replace(DOOR, recording="file/1")
-SEEN = Residual(light=0.5, residual=1.25)
+SEEN = Residual(light=0.5, value=1.25)
 ONCE = Baseline().after(SEEN)
 TWICE = ONCE.after(SEEN)
 

@@ -177,7 +177,7 @@ def _who(record: output.Record) -> str:
 
 def _warnings(record: output.Record) -> Iterator[str]:
     if record["photo_count"] == 0:
-        yield f"Warning: {_who(record)} has no photo, and will not be recognised"
+        yield f"Warning: {_who(record)} has no usable photo, and will not be recognised"
 
 
 def _refusals(record: output.Record) -> list[str]:

@@ -21,6 +21,7 @@ Weakness = Literal[Flaw, "too_small", "unlike_their_other_photos"]
 _SAMPLES_WEIGHT = 40  # the samples count as the people that they are
 _SCORES_EACH = 500  # kept from one person's comparisons, which bounds memory
 _NEAR = 0.5  # below the threshold; another photo of the same pair may well pass it
+_NO_STRANGER = 4  # a score; a twin, or somebody enrolled twice, would stretch the scale for everybody
 _SMALL_EYE_DISTANCE = 24  # pixels; two thirds of what the engines look at
 _POOR_QUALITY = 0.5  # as for a head turned by 45 degrees
 
@@ -86,5 +87,6 @@ class Review:
     def _note_scores(self, face: Face) -> None:
         gallery = self.live.gallery
         for part in PARTS:
-            scores = gallery.raw_scores([gather_evidence(gallery.describer, [cut_to(face, part)])])
+            walk = [gather_evidence(gallery.describer, [cut_to(face, part)])]
+            scores = gallery.raw_scores(walk)[gallery.compare(walk).scores < _NO_STRANGER]
             self._scores[part].append(scores[:: 1 + len(scores) // _SCORES_EACH].copy())

@@ -52,13 +52,21 @@ class Screen:
         self._unsaved.clear()
 
     def _taken(self, applicant: Applicant, offer: Offer, photo: JudgedPhoto) -> PhotoResult | None:
-        for match in () if offer.confirmed else self._live.gallery.decide([photo.evidence]).candidates:
-            if match.passes and (owner := self._owner(match.person_id, match.score)):
-                if applicant.person_id and owner.person_id == applicant.person_id:
-                    continue
+        for person_id, score in () if offer.confirmed else self._claims(offer, photo):
+            owner = self._owner(person_id, score)
+            if owner and not (applicant.person_id and owner.person_id == applicant.person_id):
                 reason = f"shows a face that is already enrolled as {owner.person}"
                 return PhotoResult(offer.label, "refused", reason, resembles=owner, confirmable=True)
         return None
+
+    def _claims(self, offer: Offer, photo: JudgedPhoto) -> Iterator[tuple[str, float]]:
+        """Whose it could be, with the score. A whole walk may have been named where one face is not."""
+        matches = self._live.gallery.decide([photo.evidence]).candidates
+        yield from ((match.person_id, match.score) for match in matches if match.passes)
+        if offer.origin and offer.origin.passage_id:
+            with suppress(NotFoundError):  # it expired meanwhile
+                if (passage := self._live.store.history.get(offer.origin.passage_id)).person_id:
+                    yield passage.person_id, passage.decision.score or 0
 
     def _owner(self, person_id: str, score: float) -> Candidate | None:
         """Somebody who is new in this batch has no id yet."""

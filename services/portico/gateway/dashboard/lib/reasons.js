@@ -3,7 +3,7 @@
 export const REASONS = {
   no_match: {
     label: "No match",
-    why: "The face did not match any enrolled person closely enough. A stranger gets this answer.",
+    why: "The face did not match any enrolled person closely enough. That is usually a stranger.",
   },
   ambiguous: {
     label: "Too close to call",
