@@ -32,7 +32,9 @@ def main():
     groups = look_alike_groups(people, sface.describer)
     for name, engines in {"neural": ["sface", "small"], "sift": ["sift"]}.items():
         if name in steps:
-            model = fit_impostors([Population(people, reference_engine(each)) for each in engines], groups)
+            populations = [Population(people, reference_engine(each)) for each in engines]
+            # Users bring other embedders, so a short tail is trusted only of `sift`, which draws its own in.
+            model = fit_impostors(populations, groups, least_skew=-0.3 if name == "sift" else 0.0)
             fitted = json.loads(json.dumps(asdict(model)), parse_float=lambda text: round(float(text), 3))
             shipped = json.loads(impostors.FILE.read_text()) | {name: fitted}
             impostors.FILE.write_text(json.dumps(shipped, indent=2) + "\n")

@@ -95,7 +95,7 @@ def look_alike_groups(people, describer):
     return KMeans(_GROUPS, n_init=4, random_state=0).fit_predict(embeddings)
 
 
-def fit_impostors(populations, groups):
+def fit_impostors(populations, groups, least_skew):
     """One model for all the populations, so that it fits no embedder alone."""
     cameras = [site for each in populations for site in each.camera_sites(np.random.default_rng(1))]
     others = [site for each in populations for site in each.ordinary_sites(groups, np.random.default_rng(2))]
@@ -104,7 +104,9 @@ def fit_impostors(populations, groups):
     skews = {}
     for part in PARTS:
         residuals = np.concatenate([row for each in populations for row in each.tail(model, part)])
-        skews[part] = max(6 * (float(np.quantile(residuals, 1 - _TAIL)) - normal) / (normal**2 - 1), 0.0)
+        skews[part] = max(
+            6 * (float(np.quantile(residuals, 1 - _TAIL)) - normal) / (normal**2 - 1), least_skew
+        )
     allowance = max(scale.skew for each in populations for scale in each.samples.calibration.scales.values())
     return replace(
         model, skews=skews, skew_allowance=allowance, camera_spreads=_camera_spreads(model, cameras)

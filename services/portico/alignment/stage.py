@@ -76,7 +76,9 @@ class AlignmentStage:
         if last is None or message.opening == last.opening:
             return []
         self._state.last = None
-        return self._messages(self._tracker.finish(settled), last)
+        closings = self._messages(self._tracker.finish(settled), last)
+        self._tracker.state = TrackerState()
+        return closings
 
     def _analyse(self, frame: Frame, settled: Container[str]) -> list[Report]:
         self._state.last = Tick(**_header(frame))

@@ -29,21 +29,24 @@ class RecordingClock:
         self._leap = math.inf  # how far the timestamps went at that jump
 
     def date(self, frames: Iterable[tuple[float | None, Item]]) -> Iterator[tuple[float, Item]]:
-        """Gives each frame with its time. One that jumps waits for the next, in case it alone is wrong."""
+        """Gives each frame with its time. An odd stamp waits for the next, in case it alone is wrong."""
         held: tuple[float | None, Item] | None = None
         for stamp, frame in frames:
             if held:
-                yield self._advance(held[0] if self._is_jump(stamp) else None), held[1]
-            held = (stamp, frame) if self._is_jump(stamp) else None
+                yield self._advance(held[0] if self._is_odd(stamp) else None), held[1]
+            held = (stamp, frame) if self._is_odd(stamp) else None
             if not held:
                 yield self._advance(stamp), frame
         if held:
             yield self._advance(held[0]), held[1]
 
-    def _is_jump(self, stamp: float | None) -> bool:
-        if stamp is None or self._stamp is None:
-            return False
-        return not -self._longest_step_back <= stamp - self._stamp <= _LONGEST_PAUSE
+    def _is_odd(self, stamp: float | None) -> bool:
+        return not self._is_within(stamp, min(self._longest_step_back, _LONGEST_PAUSE))
+
+    def _is_within(self, stamp: float | None, forward: float) -> bool:
+        return (
+            stamp is None or self._stamp is None or -self._longest_step_back <= stamp - self._stamp <= forward
+        )
 
     def _advance(self, stamp: float | None) -> float:
         following = self.at + self._interval
@@ -52,7 +55,7 @@ class RecordingClock:
             return self.at
         if self._stamp is None:
             self._offset = following - stamp
-        elif self._is_jump(stamp):
+        elif not self._is_within(stamp, _LONGEST_PAUSE):
             self._jump(stamp, stamp - self._stamp)
             following = stamp + self._offset
         self.at = stamp + self._offset if stamp + self._offset > self.at else following

@@ -72,6 +72,13 @@ def test_a_track_does_not_pass_to_somebody_else(either_engine, people, pillar, b
     )
 
 
+@pytest.mark.parametrize("brightness", [1, 0.3])
+@pytest.mark.parametrize("first", [1, 7, 9, 19])
+def test_a_small_face_that_takes_anothers_place_starts_its_own_track(neural, first, brightness):
+    walk = [scene((first + (step >= 6), complex(200 + 5 * step, 200), 0.8)) for step in range(12)]
+    assert len(tracks_of(neural, [np.uint8(brightness * frame) for frame in [scene(), *walk]])) == 2
+
+
 def test_a_poster_makes_no_track_however_often_it_is_hidden(either_engine):
     passes = [scene(POSTER, pillar=(int(x), int(x) + 70)) for x in [*line(200, 470, 2), *line(470, 200, 3)]]
     assert tracks_of(either_engine, [scene(POSTER), *passes, *passes]) == []
@@ -106,6 +113,14 @@ def test_a_screen_makes_one_track_for_each_portrait_however_often_it_returns(eit
     slides = [scene(POSTER), scene(), scene((2, *POSTER[1:])), scene()] * 3
     shown = [slide for slide in slides for _ in range(8)]
     assert [track.first.index for track in tracks_of(either_engine, EMPTY + shown, rate=2)] == [1, 17]
+
+
+def test_a_screens_portrait_is_remembered_while_the_camera_goes_unwatched(either_engine):
+    tracker, reports = Tracker(either_engine), []
+    for index, frame in enumerate([*[scene()] * 8, *[scene(POSTER)] * 8] * 3):
+        reports += tracker.update(View.of(frame, index, index / 2))
+        reports += tracker.finish() if index % 16 == 14 else []
+    assert sum(report.closed for report in reports) == 1
 
 
 @pytest.mark.parametrize("later", [2, 21, 30])

@@ -11,6 +11,7 @@ import numpy as np
 from portico import samples
 from portico.vision.engine import Engine
 from portico.vision.face import Face, cut_face
+from portico.vision.naming.conditions import clarity_of, measure
 from portico.vision.parts import visible_share
 from portico.vision.tracking.track import Track
 from portico.vision.tracking.tracklet import BEST, Tracklet
@@ -22,6 +23,7 @@ _STOPPED = (
 # Similarity runs from 0, for two strangers, to 1, for two photos of one sample person.
 _BAR_BY_COST = (3, 6, 10), (0.05, 0.3, 0.65)  # above the real crowd's impostors, by day and by night
 _BAR_IF_SHARP = 0.3  # two and a half times the spread of strangers; sharp faces of one person pass easily
+_BAR_BY_CLARITY = (0.8, 0.9), (0, 0.45)  # so do small ones that are clear; it parts ten pairs of samples
 _PER_HIDDEN = 2  # cut faces look alike just for being cut, so half faces need twice as much
 _DOUBT = 0.2  # this near the bar, one face of each says too little
 _PATIENCE = 0.6  # seconds for which a tracklet in doubt gathers faces: four at the usual rate
@@ -77,7 +79,8 @@ def _bar(cost: float, one: Face, other: Face) -> float:
     by_motion = float(np.interp(cost, *_BAR_BY_COST))
     by_quality = _BAR_IF_SHARP * min(one.quality, other.quality) ** 4
     hidden = 1 - visible_share(one.visible & other.visible)
-    return max(by_motion, by_quality) * (1 + _PER_HIDDEN * hidden)
+    by_clarity = float(np.interp(min(clarity_of(measure(face)) for face in (one, other)), *_BAR_BY_CLARITY))
+    return max(max(by_motion, by_quality) * (1 + _PER_HIDDEN * hidden), by_clarity)
 
 
 @lru_cache(maxsize=2)

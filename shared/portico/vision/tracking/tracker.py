@@ -7,7 +7,7 @@ joins a lost track, or starts its own, before anything is reported of it.
 import math
 from collections import Counter
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from portico.vision.engine import Engine
 from portico.vision.face import Location
@@ -67,11 +67,11 @@ class Tracker:
         return self._conclude(at, settled)
 
     def finish(self, settled: Container[str] = ()) -> list[Report]:
-        """Close every track, and forget the scene."""
+        """Close every track. Static faces are remembered, since the camera may only have gone unwatched."""
         for tracklet in self.state.tracklets:
             tracklet.missed_since = tracklet.last.at
         reports = self._conclude(math.inf, settled)
-        self.state = TrackerState(self.state.seed, self.state.watch)
+        self.state = replace(self.state, tracklets=[], tracks={}, search=FaceSearch())
         return reports
 
     def _take_in_scene(self, view: View) -> None:
@@ -187,7 +187,7 @@ class Tracker:
             if track.closes_at is not None and at >= track.closes_at
         ]
         for track in over:
-            self.state.static.remember_if_static(self.state.tracks.pop(track.id), at)
+            self.state.static.remember_if_static(self.state.tracks.pop(track.id), track.closes_at or at)
         return [Report(track, track.reports, (), closed=True) for track in over]
 
     def _end(self, tracklet: Tracklet, closes_at: float | None = None) -> None:
