@@ -32,7 +32,9 @@ def dated(stamps, interval=0.1, longest_gap=math.inf):
         pytest.param([0, 0.1, 3600], [[0, 0.1], [3600]], id="at the last frame too"),
         pytest.param([0, 60, 120, 120.1], [[0], [60], [120, 120.1]], id="single frames between pauses"),
         pytest.param([50, 50.1, 0, 0.1, 2], [[0, 0.1], [0.2, 0.3, 2.2]], id="a new clock"),
-        pytest.param([0, 1, 2, 0, 1, 2, 0, 0.1], [[0, 1, 2], [2.1, 3.1, 4.1], [4.2, 4.3]], id="joined clips"),
+        pytest.param(
+            [0, 1, 2, 0, 0.1, 1, 2, 0, 0.1], [[0, 1, 2], [2.1, 2.2, 3.1, 4.1], [4.2, 4.3]], id="joined clips"
+        ),
         pytest.param([9, 0, 0.1, 60, 60.1], [[0], [0.1, 0.2], [60.1, 60.2]], id="a pause on a new clock"),
         pytest.param([50, 50.1, 3650, 50.3], [[0, 0.1, 0.2, 0.3]], id="one stamp far ahead"),
         pytest.param([50, 50.1, 53.2, 50.3], [[0, 0.1, 0.2, 0.3]], id="one stamp a little ahead"),

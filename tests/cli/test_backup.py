@@ -22,9 +22,9 @@ def contents(store):
 def test_a_site_moves_from_sqlite_to_postgresql_and_back(portico, store, postgres_url, monkeypatch, tmp_path):
     passage = walk(store, enrol(store, "José 김"), frames=[])
     add_face(store, passage)
-    store.baselines.teach(BaselineKey(MODEL, "door"), {passage.person_id: Residual(0.5, 1.0)})
     store.erase(enrol(store, "Ada", external_id="1").id, by="test")
     store.gallery.put_calibration(MODEL, b"\x00\xff")
+    store.baselines.teach(BaselineKey(MODEL, "door"), {passage.person_id: Residual(0.5, 1.0)})
     store.cameras.report("door", "down", START)
     store.events.claim("mqtt", "gateway", 10)
     store.tokens.create("Sign", ["events"], by="test")

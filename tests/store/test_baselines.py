@@ -65,7 +65,7 @@ def test_an_export_holds_their_own_sums_and_conditions(any_store, people):
     with ZipFile(file) as archive:
         (line,) = map(json.loads, archive.read("baselines.jsonl").splitlines())
         assert archive.read(f"templates/{ada.photo_id}-conditions.float16") == CONDITIONS
-    assert (line["person_id"], line["camera"], line["residual"]) == (ada.id, "door", SEEN.residual)
+    assert (line["person_id"], line["camera"], line["residual"]) == (ada.id, "door", SEEN.value)
 
 
 def test_a_recordings_copy_expires_in_an_hour_and_the_cameras_with_the_passages(

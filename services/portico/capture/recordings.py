@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
@@ -73,7 +74,9 @@ class VideoFile:
                             yield packet
             except av.FFmpegError:
                 whole = False
-            yield av.Packet()  # flushes the decoder
+            flush: VideoPacket = av.Packet()
+            flush.time_base = container.streams[self._decoder.stream_index].time_base or Fraction(1)
+            yield flush  # the frames that the decoder still holds take their time base from it
             if not whole or _is_cut_short(container, reached):
                 self.flaw = "truncated: it was read as far as it goes"
 

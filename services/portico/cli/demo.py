@@ -26,11 +26,11 @@ from portico.store.audit import local_user
 ENROLLED = (1, 4, 5, 6, 12, 17)
 _ENROLMENT_PHOTOS = (0, 5)
 WALKS = (
-    Walk(1),
+    Walk(6),
     Walk(4, passes="left"),
     Walk(9),
     Walk(5, cut="side"),
-    Walk(6, cut="upper"),
+    Walk(1, cut="upper"),
     Walk(23, passes="left"),
     Walk(12, cut="lower", passes="left"),
     Walk(17),

@@ -58,7 +58,7 @@ class RecognitionStage:
         )
         if final:
             named = set(filter(None, [findings.identified, decision.person_id]))
-            return Outcome(findings, decision, self._gallery.lesson(evidence, named, baselines))
+            return Outcome(findings, decision, self._gallery.lesson(evidence, named))
         first_name = findings.identified is None and decision.person_id is not None
         findings = replace(
             findings,

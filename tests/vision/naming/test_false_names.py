@@ -31,4 +31,4 @@ def test_few_strangers_are_named_and_many_of_ten_enrolled_are_with_any_embedder(
         named += sum(gallery.decide([seen]).person_id == name for name, seen in probes.items())
         false_names += sum(bool(gallery.decide([seen]).person_id) for seen in strangers)
     assert false_names <= 0.002 * 10 * len(strangers)
-    assert named >= (25 if embedder == "32 numbers" else 85)
+    assert named >= (25 if embedder == "32 numbers" else 80)

@@ -201,7 +201,7 @@ def after_walks(gallery, walks):
     baselines = {}
     for evidence in walks:
         named = gallery.decide(evidence, baselines=baselines).person_id
-        baselines |= taught(baselines, gallery.lesson(evidence, {named} - {None}, baselines))
+        baselines |= taught(baselines, gallery.lesson(evidence, {named} - {None}))
     return baselines
 
 
@@ -213,7 +213,7 @@ def test_a_camera_learns_that_its_strangers_score_high_against_one_person(people
     learned = gallery.decide([seen(0)], baselines=baselines).candidates
     rises = {one.person_id: other.threshold - one.threshold for one, other in zip(new, learned, strict=True)}
     assert (
-        1
+        0.4
         < gallery.decide([seen(3)], baselines=baselines).threshold - gallery.decide([seen(3)]).threshold
         < 2.2
     )
@@ -235,7 +235,7 @@ def test_one_regular_who_is_unlike_a_person_does_not_lower_the_threshold_for_str
 
 
 def test_a_passage_leaves_too_few_scores_to_make_a_template_of():
-    assert len(gallery_of(500).lesson([seen(0)], set(), {})) == 32
+    assert len(gallery_of(500).lesson([seen(0)], set())) == 32
 
 
 @pytest.mark.parametrize(

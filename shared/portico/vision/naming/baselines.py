@@ -6,8 +6,6 @@ It is the regression's second level: residual = offset + slope · shared light, 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 _MEMORY = 50  # passages; older ones fade, so that a camera that was moved or relit is learned again
 
 
@@ -43,10 +41,14 @@ class Baseline:
 
     def excess(self, light: float, spreads: tuple[float, float]) -> float:
         """The posterior mean. It is never below 0: the walkers so far may all have been one or two people."""
-        gram = np.array([[self.count, self.light], [self.light, self.light_squared]])
-        precision = gram + np.diag(np.power(spreads, -2.0))
-        offset, slope = np.linalg.solve(precision, [self.residual, self.residual_by_light])
-        return max(float(offset + slope * light), 0)
+        of_offset, of_slope = (
+            self.count + spreads[0] ** -2,
+            self.light_squared + spreads[1] ** -2,
+        )  # precisions
+        determinant = of_offset * of_slope - self.light**2
+        offset = (of_slope * self.residual - self.light * self.residual_by_light) / determinant
+        slope = (of_offset * self.residual_by_light - self.light * self.residual) / determinant
+        return max(offset + slope * light, 0)
 
 
 Baselines = Mapping[str, Baseline]  # by person

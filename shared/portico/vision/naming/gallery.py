@@ -22,6 +22,7 @@ _CANDIDATES = 5
 # People whose baselines one passage updates. So few scores cannot be turned back into a face.
 _TAUGHT = 32
 # Standard deviations above which a face may be that person's own: for the best candidate, and for any.
+# They count from the prediction alone. Were they to rise with what is learned, own faces would feed it.
 _MAY_BE_THEIRS, _HARDLY_AN_IMPOSTOR = 1.5, 3.0
 
 
@@ -146,7 +147,7 @@ class Gallery:
             earlier = earlier or candidate(self._people.index(identified))
         return judge(ranking, self._min_scores, evidence, earlier)
 
-    def lesson(self, evidence: Sequence[Evidence], named: set[str], baselines: Baselines) -> Lesson:
+    def lesson(self, evidence: Sequence[Evidence], named: set[str]) -> Lesson:
         """What a finished passage shows of the people whose photos were taken most like it.
 
         A poor face with no name teaches nothing: it could be anybody's own, and would raise their threshold.
@@ -159,9 +160,8 @@ class Gallery:
         for place in self._best_places(comparison.shared.kinship, _TAUGHT):
             row, person_id = self._best_row(place, comparison.scores), self._people[place]
             residual = float(comparison.scores[row] - expected[row])
-            surprise = (residual - self._excess(row, comparison, baselines)) / spreads[row]
             most = _HARDLY_AN_IMPOSTOR if comparison.others[row] else _MAY_BE_THEIRS
-            theirs = person_id in named or surprise > most
+            theirs = person_id in named or residual > most * spreads[row]
             lesson[person_id] = None if theirs else Residual(float(comparison.shared.light[row]), residual)
         return lesson
 
