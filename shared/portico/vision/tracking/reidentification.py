@@ -23,7 +23,7 @@ _STOPPED = (
 # Similarity runs from 0, for two strangers, to 1, for two photos of one sample person.
 _BAR_BY_COST = (3, 6, 10), (0.05, 0.3, 0.65)  # above the real crowd's impostors, by day and by night
 _BAR_IF_SHARP = 0.3  # two and a half times the spread of strangers; sharp faces of one person pass easily
-_BAR_BY_CLARITY = (0.8, 0.9), (0, 0.45)  # so do small ones that are clear; it parts ten pairs of samples
+_BAR_BY_CLARITY = (0.8, 0.9), (0, 0.4)  # so do small ones that are clear; it parts ten pairs of samples
 _PER_HIDDEN = 2  # cut faces look alike just for being cut, so half faces need twice as much
 _DOUBT = 0.2  # this near the bar, one face of each says too little
 _PATIENCE = 0.6  # seconds for which a tracklet in doubt gathers faces: four at the usual rate
