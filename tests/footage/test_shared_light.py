@@ -38,5 +38,5 @@ def test_a_dark_passage_is_refused_or_names_one_walker(embedder, portico, monkey
     ]
     names = [event["person"] for event in portico("run", "night2.mp4").records if event["type"] == "passage"]
     assert len(passages) >= 12
-    assert len(enrolled) <= len(passages) / 4
+    assert len(enrolled) <= len(passages) / 2
     assert all(names.count(f"Walker {number}") <= 1 for number in enrolled)

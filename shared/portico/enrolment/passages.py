@@ -17,7 +17,6 @@ from portico.vision.naming.conditions import CLEAR, clarity_of, measure
 
 UNSEEN_GREY = 128  # what a passage's pictures show where the camera saw nothing
 _MOST_UNSEEN = 0.08  # a strip of nine pixels along one side, which holds no feature of the face
-_AMPLY_CLEAR = (1 + 2 * CLEAR) / 3  # from here on, size and pose decide, by which the pictures are in order
 _finder = cache(Finder.sift)  # both engines judge masks with the same network
 
 
@@ -45,7 +44,7 @@ def _best(pictures: list[bytes]) -> bytes:
     if len(masked) > len(pictures) / 2:
         return masked[0]
     bare = [picture for picture in pictures if picture not in masked]
-    return max(bare, key=lambda picture: min(_clarity(picture), _AMPLY_CLEAR))
+    return max(bare, key=lambda picture: min(_clarity(picture), CLEAR))  # of clear ones, the first is nearest
 
 
 def _is_masked(jpeg: bytes) -> bool:
