@@ -7,20 +7,28 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 CONDA_ADD = $(CONDA) $(if $(wildcard .tools/conda-meta),install,create) --yes --quiet \
 	--prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+PYTEST := .venv/bin/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test footage lint install redis tools
+.PHONY: demo test test-all footage testable lint install redis tools
 
 demo: install
 	@.venv/bin/portico demo
 
 install: .venv/installed redis
 
-test: .venv/installed-dev redis
-	.venv/bin/pytest --ignore tests/footage $(ARGS)
+test: testable
+	$(PYTEST) -m 'not slow' --ignore tests/footage $(ARGS)
 
-# The slow tier: real footage and photos, through the real commands.
-footage: .venv/installed-dev redis
-	.venv/bin/pytest tests/footage $(ARGS)
+test-all: testable
+	$(PYTEST) $(ARGS)
+
+# Real footage and photos, through the real commands.
+footage: testable
+	$(PYTEST) tests/footage $(ARGS)
+
+# Tests start hundreds of processes. Where Python is told to write no bytecode, each would compile Portico again.
+testable: .venv/installed-dev redis
+	@.venv/bin/python -m compileall -q services shared
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check
