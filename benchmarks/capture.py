@@ -38,7 +38,7 @@ def write(path, pictures):
 
 def decode(clip):
     with av.open(str(clip)) as video:
-        video.streams.video[0].thread_count = 1
+        video.streams.video[0].codec_context.thread_count = 1
         return max(frame.time for frame in video.decode(video=0))
 
 

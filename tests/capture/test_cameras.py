@@ -219,6 +219,21 @@ def test_a_device_that_is_not_plugged_in_is_down(capturing):
     assert "No such file" in capturing("/dev/v4l/by-id/no-such-camera").state("down").reason
 
 
+def test_an_unforeseen_error_in_the_receiving_thread_is_logged(capturing, mjpeg_camera, monkeypatch, caplog):
+    monkeypatch.setattr(live, "Decoder", lambda *_: 1 / 0)
+    assert "could not be read" in capturing(mjpeg_camera().url).state("down").reason
+    assert "ZeroDivisionError" in caplog.text
+
+
+def test_an_unforeseen_error_in_a_file_is_logged_while_cameras_go_on(
+    capturing, mjpeg_camera, monkeypatch, caplog
+):
+    monkeypatch.setattr(worker, "open_recording", lambda _: 1 / 0)
+    capture = capturing(mjpeg_camera().url, hall="hall.mp4")
+    until(lambda: "ZeroDivisionError" in caplog.text)
+    assert capture.next()
+
+
 def test_overload_sheds_frames_and_builds_no_lag(capturing, any_camera, monkeypatch):
     process, lags = CaptureStage.process, []
 

@@ -68,6 +68,15 @@ def test_a_phones_rotation_is_applied(tmp_path, degrees):
     )
 
 
+def test_a_title_in_another_encoding_is_no_obstacle(tmp_path):
+    clip = write_video(
+        tmp_path / "a.mp4", WALK, prepare=lambda s: s.container.metadata.update(title="Tuer-1")
+    )
+    assert b"Tuer-1" in clip.read_bytes()
+    clip.write_bytes(clip.read_bytes().replace(b"Tuer-1", "Tür -1".encode("latin-1")))
+    assert_is_the_walk(clip)
+
+
 def test_odd_sizes_lose_only_the_odd_edge(tmp_path):
     padded = [np.pad(picture, ((0, 1), (0, 1)), "edge") for picture in WALK]
     assert_is_the_walk(write_video(tmp_path / "a.mkv", padded, codec="ffv1"))

@@ -55,7 +55,7 @@ class Replay:
     def figures(self, tracks, shift=(0, 0)):
         """The reference scorer's, with nobody named. `shift` is how far `change` moved the picture."""
         with self._open() as video:
-            width = video.streams.video[0].width
+            width = video.streams.video[0].codec_context.width
 
         def as_in_the_clip(sighting):
             x, y, *size = np.subtract(sighting.box, (*shift, 0, 0)).tolist()

@@ -41,7 +41,8 @@ def video_frame(picture):
 
 def add_video(container, shape, rate=15, codec="libx264", pixels="yuv420p", **options):
     stream = container.add_stream(codec, rate, options=FAST.get(codec, {}) | {"g": "15"} | options)
-    stream.height, stream.width, stream.pix_fmt, stream.thread_count = *shape[:2], pixels, 1
+    encoder = stream.codec_context
+    encoder.height, encoder.width, encoder.pix_fmt, encoder.thread_count = *shape[:2], pixels, 1
     return stream
 
 

@@ -22,6 +22,8 @@ MAX_PIXELS = 8192 * 4320  # 8K
 _LIMIT = {"max_pixels": str(MAX_PIXELS + 2**20)}  # FFmpeg's own check, which counts its padding too
 _QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}  # by default FFmpeg listens for 5 s first
 _DEVICE_FORMAT = "avfoundation" if sys.platform == "darwin" else "v4l2"
+# Recorders write titles in any encoding. PyAV 18 raises for those unless told not to; 19 has no such option.
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}  # FFmpeg would play a text file as a video
 
 
@@ -29,15 +31,17 @@ def open_video(source: Source, address: str) -> InputContainer:
     camera, options = source.camera, dict(_QUICK_START if source.live else {})
     if source.kind == "rtsp":
         options |= {"rtsp_transport": camera.rtsp_transport, "allowed_media_types": "video"}
-    return av.open(
+    container: InputContainer = av.open(
         address,
+        "r",
         format=_DEVICE_FORMAT if source.kind == "device" else None,
         options=options | camera.ffmpeg_options | _LIMIT,
         # It only frees the thread that reads: `Connection` gives up on a silent camera sooner.
         timeout=camera.open_timeout if source.live else None,
         hwaccel=_hardware(camera.hardware_decoder) if camera.hardware_decoder else None,
-        metadata_errors="ignore",
+        **_ANY_METADATA,
     )
+    return container
 
 
 class Decoder:
@@ -103,9 +107,10 @@ def _main_stream(container: InputContainer, source: Source) -> av.VideoStream:
     ]
     if not streams:
         raise InputError(f"{source.shown} holds no video")
-    stream = max(streams, key=lambda stream: stream.width * stream.height)
-    if stream.width * stream.height > MAX_PIXELS:
-        raise LimitError(f"{source.shown} is {stream.width}×{stream.height}: the limit is 8K (8192×4320)")
+    stream = max(streams, key=lambda stream: stream.codec_context.width * stream.codec_context.height)
+    width, height = stream.codec_context.width, stream.codec_context.height
+    if width * height > MAX_PIXELS:
+        raise LimitError(f"{source.shown} is {width}×{height}: the limit is 8K (8192×4320)")
     return stream
 
 

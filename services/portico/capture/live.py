@@ -14,7 +14,7 @@ from portico.capture.decoding import Decoder, VideoPacket, open_video
 from portico.capture.raw import RawFrame, Timeline
 from portico.capture.sources import Source
 from portico.capture.turns import Turn
-from portico.errors import InputError, PorticoError, UnavailableError
+from portico.errors import InputError, UnavailableError
 from portico.fair_share import MAX_LAG
 
 _JITTER = 0.25  # seconds by which the camera's timestamps may correct the time of arrival
@@ -38,13 +38,13 @@ class Connection:
     ) -> None:
         self.source, self._stop, self._on_shed = source, stop, on_shed
         self._turn = turn or Turn(source.name)
-        self._inbox: queue.SimpleQueue[_Arrival | PorticoError] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[_Arrival | Exception] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._deadline = time.monotonic() + source.camera.open_timeout
         self._pictures = 0
 
     def frames(self) -> Iterator[RawFrame]:
-        """Ends only when asked to stop. Anything else is a PorticoError, a quiet end too."""
+        """Ends only when asked to stop. Any other end raises, a quiet one too."""
         threading.Thread(target=self._receive, name=f"receive {self.source.name}", daemon=True).start()
         timeline, index = None, 0
         try:
@@ -90,7 +90,7 @@ class Connection:
             except queue.Empty:
                 silent = True
                 continue
-            if isinstance(arrival, PorticoError):
+            if isinstance(arrival, Exception):
                 raise arrival
             return arrival
         return None
@@ -103,7 +103,7 @@ class Connection:
             self._inbox.put(UnavailableError(_ENDED))
         except av.FFmpegError as error:
             self._inbox.put(UnavailableError(_reason(error)))
-        except PorticoError as error:
+        except Exception as error:  # noqa: BLE001 (`frames` raises it, where somebody is listening)
             self._inbox.put(error)
 
     def _drain(self, container: InputContainer) -> None:

@@ -65,6 +65,9 @@ def capture(
         except PorticoError as error:
             log.error("%s", error)
             return False
+        except Exception:  # the boundary: the pool would keep it quiet until the other sources end
+            log.exception("%s could not be read", source.name)
+            return False
         finally:
             turn.release()
         return True
