@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections import deque
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram, disable_created_metrics, start_http_server
 from prometheus_client.registry import Collector
@@ -14,6 +15,9 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 
 # With edges at the 250 ms that naming aims for, and the 2 s that lag stays under.
 LATENCY_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60)
+
+# Shedding is heavy where, of the last 5 s, 3 had some and a quarter of the frames went. Less is a hiccup.
+_RECENT_SECONDS, _HEAVY_SECONDS, _HEAVY_SHARE = 5, 3, 0.25
 
 _FRAMES_DROPPED = Counter(
     "portico_frames_dropped_total", "Frames shed or lost on their way to alignment.", ["camera", "reason"]
@@ -37,8 +41,28 @@ class Shedding:
         self._camera, self._cause = camera, cause
         self._counter = _FRAMES_DROPPED.labels(camera, reason)
         self._total, self._logged_at = 0, -math.inf
+        self._recent: deque[tuple[float, int]] = deque()  # when frames were shed, and how many; 0 is one kept
+
+    def keep(self) -> None:
+        """Count a frame that was not shed."""
+        self._note(0)
+
+    def is_heavy(self) -> bool:
+        """Whether walks are being missed. Ask right after `count`."""
+        shed = sum(frames for _, frames in self._recent)
+        kept = sum(not frames for _, frames in self._recent)
+        seconds = {int(at) for at, frames in self._recent if frames}
+        return len(seconds) >= _HEAVY_SECONDS and shed >= _HEAVY_SHARE * (shed + kept)
+
+    def _note(self, frames: int) -> None:
+        now = time.monotonic()
+        self._recent.append((now, frames))
+        while now - self._recent[0][0] > _RECENT_SECONDS:
+            self._recent.popleft()
 
     def count(self, frames: int = 1) -> None:
+        if frames:
+            self._note(frames)
         self._counter.inc(frames)
         self._total += frames
         if frames and time.monotonic() - self._logged_at >= 60:

@@ -5,6 +5,7 @@ import logging
 import signal
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from threading import Event, Thread
 from typing import TypeVar
@@ -58,6 +59,21 @@ def patiently(action: Callable[[], T], stop: Event) -> T:
         else:
             absence.end()
             return result
+
+
+def in_background(action: Callable[[], T]) -> Future[T]:
+    """For a call with no time-out of its own. Unlike an executor's thread, this one holds up no exit."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def act() -> None:
+        try:
+            future.set_result(action())
+        except Exception as error:  # noqa: BLE001 (whoever waits for it gets it)
+            future.set_exception(error)
+
+    Thread(target=act, daemon=True).start()
+    return future
 
 
 @contextmanager

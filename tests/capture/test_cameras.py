@@ -13,7 +13,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from portico.bus import keys
-from portico.bus.cameras import camera_states, mirror_zones, pending_reports
+from portico.bus.cameras import camera_states, mirror_zones
 from portico.bus.messages import End, Frame, FromCapture
 from portico.capture import live, worker
 from portico.capture.sources import parse_sources
@@ -131,7 +131,7 @@ def test_a_server_that_dies_is_an_outage_that_ends_when_it_is_back(capturing, rt
     until(lambda: "refused" in capture.state("down").reason and metric("camera_up") == 0)
     camera.server.start()
     assert capture.next().opening != before.opening
-    assert [report.status for report in pending_reports(bus).values()] == ["up", "down", "up"]
+    assert capture.state("up").last_fault
 
 
 def test_a_frozen_server_is_noticed_and_leaves_other_cameras_alone(capturing, rtsp_camera, mjpeg_camera):

@@ -11,7 +11,7 @@ from portico.store.tokens import SCOPES
 OPEN = {"GET /", "GET /healthz", "GET /metrics", "POST /api/v1/session"}
 # Written out, so that no route gains or loses a scope unnoticed.
 NEEDS = {
-    "": "get_session sign_out describe_api list_cameras get_zone",
+    "": "get_session sign_out describe_api get_status list_cameras get_zone",
     "events": "follow_events",
     "history": "list_passages export_passages get_passage list_outages camera_statistics",
     "pictures": "passage_picture portrait photo_face preview",

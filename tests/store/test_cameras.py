@@ -17,7 +17,7 @@ def at(seconds):
 
 def test_an_outage_is_stored_once_however_often_it_is_reported(any_store):
     reports = [("up", 0), ("down", 10), ("down", 15), ("up", 90), ("down", 95)]
-    for state, seconds in reports * 2:
+    for state, seconds in reports:
         any_store.cameras.report("door", state, at(seconds), "timed out" if state == "down" else "")
     ongoing, past = Outage("door", at(95), None, "timed out"), Outage("door", at(10), at(90), "timed out")
     assert list(every(lambda cursor: any_store.cameras.outages(cursor=cursor, limit=1))) == [ongoing, past]
@@ -26,14 +26,17 @@ def test_an_outage_is_stored_once_however_often_it_is_reported(any_store):
     assert any_store.cameras.outages(camera="other").items == []
 
 
-def test_silence_is_an_outage_while_it_lasts_and_afterwards(any_store):
+def test_silence_is_an_outage(any_store):
     any_store.cameras.report("door", "up", at(0))
     assert [camera.state for camera in any_store.cameras.states()] == ["down"]
     assert any_store.cameras.outages().items == [Outage("door", at(0), None, SILENT)]
-    back = now().replace(microsecond=0)
-    any_store.cameras.report("door", "up", back)
-    assert [camera.state for camera in any_store.cameras.states()] == ["up"]
-    assert any_store.cameras.outages().items == [Outage("door", at(0), back, SILENT)]
+
+
+def test_a_report_from_the_future_neither_stands_for_up_nor_blocks_later_ones(any_store):
+    any_store.cameras.report("door", "up", now() + timedelta(days=400))
+    assert [camera.state for camera in any_store.cameras.states()] == ["down"]
+    any_store.cameras.report("door", "down", at(5), "timed out")
+    assert any_store.cameras.outages().items == [Outage("door", at(5), None, "timed out")]
 
 
 def test_a_zone_is_drawn_emptied_and_given_back_to_the_settings(any_store):

@@ -15,6 +15,7 @@ from portico.bus.connection import Bus, entry_time
 from portico.bus.dead_letters import CRASHED, MAX_TRIES, reason_for, set_aside
 from portico.bus.feed import BACKLOG_SECONDS
 from portico.bus.frames import Entry, Ownership, skip_live
+from portico.bus.health import note_shedding
 from portico.bus.membership import Membership, Pulse
 from portico.bus.messages import End, Frame, FromCapture, TrackClosed, TrackMessage
 from portico.errors import InputError, UnavailableError
@@ -28,6 +29,7 @@ _LONGEST_BLIND = 2.5  # seconds between live messages, after which somebody else
 _CHECKPOINT_SECONDS = 1.0
 _BATCH_SECONDS = 0.1  # nobody waits at a file's door, so its output shares checkpoints
 _PREVIEW_SECONDS = 0.15
+_START = b"0-0"
 
 _OPEN_TRACKS = Gauge("portico_open_tracks", "Tracks that are open.", ["camera"])
 _TRACKS = Counter("portico_tracks_total", "Tracks that were closed.", ["camera"])
@@ -72,7 +74,7 @@ class OwnedCamera:
     ) -> None:
         self.name = name
         self.next: Entry | None = None
-        self.done_up_to = b"0-0"
+        self.done_up_to = _START
         self.settled: set[str] = set()
         self.watched = False
         self.lag = 0.0
@@ -148,7 +150,8 @@ class OwnedCamera:
         self._commit_at = 0  # so that nothing else happens until a failed commit has been repeated
         if not self._ownership.commit(pack(state), self.done_up_to, self._output, tracks):
             raise FencedError
-        self._output, self._commit_at = [], None
+        # All that is done has left the stream, whose ids go back if the clock does.
+        self._output, self._commit_at, self.done_up_to = [], None, _START
 
     def hand_over(self) -> None:
         self.commit()
@@ -181,6 +184,8 @@ class OwnedCamera:
         self._move_past(skipped.position, skipped.entries)
         if until - self._seen_at > _LONGEST_BLIND:
             self.close_tracks()
+        if self._late.is_heavy():
+            note_shedding(self._bus, self.name)
 
     def _move_past(self, position: bytes, entries: int) -> None:
         self.next, self.done_up_to, self._suspect = None, position, False
@@ -204,6 +209,7 @@ class OwnedCamera:
             self.close_tracks()
         if live and isinstance(message, Frame):
             _LAG.labels(self.name).observe(self.lag)
+            self._late.keep()
         self._process(message, urgent=live)
         if self.watched and isinstance(message, Frame):
             self._show(message)

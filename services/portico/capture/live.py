@@ -56,7 +56,9 @@ class Connection:
                     timeline.advance(stamp)
                     at = timeline.keep_between(arrival.at - _JITTER, arrival.at)
                     index = max(index, arrival.number)
-                    yield RawFrame(index, at, arrival.at, decode, self.decoder.pixel_shape)
+                    yield RawFrame(
+                        index, at, arrival.at, decode, self.decoder.pixel_shape, arrival.packet.is_keyframe
+                    )
                     index += 1
                 if self.decoder.pictures > self._pictures:
                     self._pictures = self.decoder.pictures

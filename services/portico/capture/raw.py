@@ -16,6 +16,7 @@ class RawFrame:
     read_at: float
     decode: Decode
     pixel_shape: float = 1  # a pixel's width over its height
+    is_keyframe: bool = False  # of a live camera: a key frame's packet brought it out of the decoder
 
 
 class Timeline:

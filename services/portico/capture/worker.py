@@ -13,6 +13,7 @@ from prometheus_client import Counter, Gauge
 from portico.bus.connection import connect
 from portico.bus.feed import Feed
 from portico.bus.messages import Frame
+from portico.capture.freezing import FROZEN, FreezeDetector
 from portico.capture.live import Connection
 from portico.capture.pace import Pace
 from portico.capture.raw import RawFrame
@@ -139,23 +140,28 @@ class _Reader:
         return CaptureStage(self.source.name, self.source.camera, self.watch, self.source.origin)
 
     def _pass_on(self, frames: Iterator[RawFrame], stage: CaptureStage) -> None:
-        reported = None
+        reported, freezing = None, FreezeDetector()
         for raw in frames:
             if self.stop.is_set():
                 return
             if (zone := self.feed.zone) != stage.watch.zone:
                 stage.watch = replace(stage.watch, zone=zone)
             began = time.perf_counter()
-            message = stage.process(raw, self.paced and self.feed.wants_refresh)
-            self._read.inc()
+            message = stage.process(freezing.follow(raw), self.paced and self.feed.wants_refresh)
+            self._count_kept()
             if isinstance(message, Frame):
                 STAGE_SECONDS.labels("capture").observe(time.perf_counter() - began)
+                if message.changed:
+                    freezing.note_motion()
             else:
                 self._skipped.inc()
             if message is None:
                 continue
             self._turn.release()  # Redis may keep it waiting
-            if stage.size and (reported is None or raw.read_at - reported.read_at >= _REPORT_EVERY):
+            if freezing.frozen_for:
+                self._report_frozen(freezing.frozen_for)
+                reported = None
+            elif stage.size and (reported is None or raw.read_at - reported.read_at >= _REPORT_EVERY):
                 self._report_up(stage.size, reported, raw)
                 reported = raw
             self.feed.send(message)
@@ -164,9 +170,16 @@ class _Reader:
         self._turn.release()
         self.feed.send(stage.end(time.time(), reason))
 
+    def _count_kept(self) -> None:
+        self._read.inc()
+        self._shed.keep()
+        self.feed.flow.note_picture()
+
     def _count_shed(self, frames: int) -> None:
         self._read.inc(frames)
         self._shed.count(frames)
+        if self._shed.is_heavy():
+            self.feed.flow.note_overload()
 
     def _report_up(self, size: tuple[int, int], earlier: RawFrame | None, raw: RawFrame) -> None:
         rate = earlier and round((raw.index - earlier.index) / max(raw.at - earlier.at, 1e-3), 1)
@@ -175,6 +188,14 @@ class _Reader:
             log.info("%s is up: %s at %d×%d", self.source.name, self.source.shown, *size)
             _UP.labels(self.source.name).set(1)
             self._outage = None
+
+    def _report_frozen(self, seconds: float) -> None:
+        """The connection is kept, since a new one would pass for up until it had proved frozen too."""
+        if self._outage != FROZEN:
+            self.feed.report("down", FROZEN, lasted=seconds)
+            _UP.labels(self.source.name).set(0)
+            log.warning("%s is down: %s: %s", self.source.name, self.source.shown, FROZEN)
+            self._outage = FROZEN
 
     def _report_down(self, reason: str) -> None:
         self.feed.report("down", reason)

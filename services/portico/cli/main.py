@@ -27,6 +27,7 @@ COMMANDS = {
     "edit": "Rename or deactivate a person, or change their details.",
     "identify": "Recognise the main face of each photo.",
     "run": "Run the whole pipeline on cameras or recordings.",
+    "status": "Say whether every camera is watched.",
     "passages": "List the stored passages.",
     "capture": "Run a capture worker.",
     "align": "Run an alignment worker.",

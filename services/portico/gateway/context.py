@@ -13,6 +13,7 @@ from portico.gateway.streams import Streams
 from portico.settings import Settings
 from portico.store import Store
 from portico.store.paging import MAX_PAGE, PAGE
+from portico.watching.lookout import Lookout
 
 
 class Gateway:
@@ -22,6 +23,7 @@ class Gateway:
         self.settings = settings
         self.store = store
         self.bus = connect(settings)
+        self.lookout = Lookout(store, self.bus, settings.cameras)
         self.access = Access(settings, store)
         self.attempts = Attempts(self.access)
         self.faces = Faces(settings, store)

@@ -18,6 +18,7 @@ from portico.gateway.integrations import delivering
 from portico.gateway.middleware import finishing
 from portico.settings import Settings
 from portico.store import open_store
+from portico.watching.lookout import looking_out
 from portico.worker import repeating
 
 GRACE = 2  # seconds that replies get to finish; a client that has stopped reading is then cut off
@@ -37,6 +38,7 @@ def serving(settings: Settings) -> Iterator[Gateway]:
             log.warning("the admin token could be guessed: give it %d characters or more", STRONG_LENGTH)
         with (
             closing(gateway.bus),
+            looking_out(gateway.lookout),
             repeating(store.expire, EXPIRE_EVERY),  # workers do it too, but the gateway may be all that runs
             repeating(gateway.faces.refresh, REFRESH_EVERY),
             delivering(settings, store),

@@ -27,6 +27,7 @@ from portico.relay import relay
 from portico.settings import Settings
 from portico.store import open_store
 from portico.vision.engine import Engine
+from portico.watching.lookout import Lookout, looking_out
 from portico.worker import patiently, repeating
 
 _OVERLOADED = 0.5  # seconds that a message waited; alignment then holds back
@@ -186,9 +187,12 @@ def recognize(settings: Settings, engine: Engine, stop: Event) -> None:
         patiently(store.check, stop)
         courier, gallery = Courier(store, bus), LiveGallery(store, engine, settings)
         membership = Membership(bus, "recognition", engine, settings.workers.lease_seconds)
+        lookout = Lookout(store, bus, settings.cameras)
         with (
+            looking_out(lookout),
             repeating(courier.make_round, 1, quiet=True),
             repeating(courier.expire, _RETENTION_SECONDS, quiet=True),
         ):
             consume(patiently(lambda: RecognitionWorker(bus, gallery, membership), stop), membership, stop)
         courier.make_round()
+        lookout.make_round()

@@ -12,10 +12,24 @@ from portico.packing import pack, unpack
 from portico.vision.tracking.watch import Watch
 
 Status = Literal["starting", "up", "down", "ended"]  # only a file ends
+Part = Literal["camera", "capture", "redis", "alignment", "recognition", "database", "pipeline"]
 Zone = tuple[tuple[float, float], ...]
 
 PREVIEW_LIFE = 5  # seconds that one look keeps a preview going
+STALL_SECONDS = 3  # about one walk; a camera whose pipeline stands still for so long is not watched
+SHED_SECONDS = 8  # that heavy shedding counts for, which bridges one turn of an overloaded camera
+
 CAPTURE_GONE = "its capture worker is not running"
+STOPPED = "Portico or its capture worker was stopped"
+ALIGNMENT_STALLED = "alignment has stalled, or is not running"
+
+
+class Problem(Struct, frozen=True):
+    """Why a camera is not watched."""
+
+    part: Part
+    reason: str
+    lasted: float = STALL_SECONDS  # seconds so far
 
 
 class CameraState(Struct, frozen=True, kw_only=True):
@@ -29,6 +43,10 @@ class CameraState(Struct, frozen=True, kw_only=True):
     height: int | None = None
     fps: float | None = None
     watch: Watch = Watch()  # as its settings have it, whatever zone is stored
+    paced: bool = True  # False for a file that is read as fast as alignment takes it
+    lasted: float = 0  # seconds from `since` to `heard_at`, by a clock that nobody sets
+    last_fault: str = ""  # why it was last down
+    problem: Problem | None = None  # what keeps its frames from alignment, though it is up
 
 
 class PreviewTrack(Struct, frozen=True):
@@ -61,18 +79,7 @@ def camera_states(bus: Bus) -> list[CameraState]:
 @reaching_redis()
 def drop_state(bus: Bus, camera: str) -> None:
     bus.hdel(keys.STATES, camera)
-
-
-@reaching_redis()
-def pending_reports(bus: Bus) -> dict[bytes, CameraState]:
-    """Live cameras' changes of state that are still to be stored, oldest first."""
-    entries = bus.xrange(keys.REPORTS, count=100)
-    return {entry: unpack(fields[b"state"], CameraState) for entry, fields in entries}
-
-
-@reaching_redis()
-def drop_report(bus: Bus, entry: bytes) -> None:
-    bus.xdel(keys.REPORTS, entry)
+    bus.hdel(keys.BEATS, keys.capture_of(camera), keys.shed_by_alignment(camera))
 
 
 @reaching_redis()

@@ -12,8 +12,9 @@ from typing import Any, Literal, Self
 from msgspec.structs import replace
 
 from portico.bus import keys
-from portico.bus.cameras import CAPTURE_GONE, CameraState, Status, Zone
+from portico.bus.cameras import STOPPED, CameraState, Status, Zone
 from portico.bus.connection import Bus, reaching_redis
+from portico.bus.flow import Flow
 from portico.bus.messages import End, Frame, FromCapture
 from portico.errors import PorticoError, UnavailableError
 from portico.metrics import Shedding, count_lost
@@ -28,16 +29,17 @@ _ZONE_PATIENCE = 10  # seconds that a file waits for the stored zones, which app
 
 log = logging.getLogger(__name__)
 
+# A hold that outlasts the longest lease was taken before the clock was set back.
 _BEAT = """
-local capturer, states, feeds, reports, frames, zones = unpack(KEYS)
-local me, camera, lease, frames_life, state_life, state = unpack(ARGV)
+local capturer, states, feeds, beats, frames, zones = unpack(KEYS)
+local me, camera, beat, lease, frames_life, state_life, state = unpack(ARGV)
 redis.call('EXPIRE', frames, frames_life)
-if (redis.call('GET', capturer) or me) ~= me then return false end
+if (redis.call('GET', capturer) or me) ~= me and redis.call('PTTL', capturer) <= 60000 then return false end
 redis.call('SET', capturer, me, 'PX', lease)
-local unknown = redis.call('HSET', states, camera, state)
+local unknown, clock = redis.call('HSET', states, camera, state), redis.call('TIME')
+redis.call('HSET', beats, beat, clock[1] * 1000 + math.floor(clock[2] / 1000))
 redis.call('SADD', feeds, camera)
-for i = 7, #ARGV do redis.call('XADD', reports, 'MAXLEN', 10000, '*', 'state', ARGV[i]) end
-for _, key in ipairs{states, feeds, reports} do redis.call('EXPIRE', key, state_life) end
+for _, key in ipairs{states, feeds, beats} do redis.call('EXPIRE', key, state_life) end
 return {unknown, redis.call('GET', zones)}
 """
 _RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
@@ -69,15 +71,16 @@ class Feed:
         stop: Event,
     ) -> None:
         self.wants_refresh = False  # a track is open or the preview is watched, as of the last `send`
+        self.flow = Flow()
         self._bus, self._camera, self._paced, self._stop = bus, camera, paced, stop
         self._frames, self._capturer = keys.frames(camera), keys.capturer(camera)
         self._me = secrets.token_hex(8)
         self._lease, self._max_bytes = workers.lease_seconds, workers.camera_backlog_mb << 20
         now = time.time()
         self._state = CameraState(
-            camera=camera, source=source, status="starting", since=now, heard_at=now, watch=watch
+            camera=camera, source=source, status="starting", since=now, heard_at=now, watch=watch, paced=paced
         )
-        self._unreported: deque[CameraState] = deque(maxlen=100)
+        self._changed_at = time.monotonic()
         self._zones: dict[str, Zone] | None = None
         self._sent: deque[_Sent] = deque()  # what the stream still holds, oldest first
         self._holding = self._registered = False
@@ -107,21 +110,25 @@ class Feed:
         self._heart.join()
         if self._state.source == "file":
             self.report("ended")
-        elif self._state.status != "down":
-            self.report("down", CAPTURE_GONE)
+        else:
+            self.report("down", STOPPED)
         if self._holding:
             with suppress(UnavailableError), reaching_redis():
                 self._bus.eval(_RELEASE, 1, self._capturer, self._me)
 
-    def report(self, status: Status, reason: str = "", **picture: Any) -> None:
-        """Make the camera's state known. `picture` takes `width`, `height` and `fps`."""
+    def report(self, status: Status, reason: str = "", *, lasted: float = 0, **picture: Any) -> None:
+        """Make the camera's state known. `picture` takes `width`, `height` and `fps`.
+
+        `lasted` is for a status that began some seconds before it could be told.
+        """
         with self._beating:
-            changed = status != self._state.status
-            since = time.time() if changed else self._state.since
-            self._state = replace(self._state, status=status, since=since, reason=reason, **picture)
-            if changed and self._state.source == "live" and status != "starting":
-                self._unreported.append(self._state)
-        if changed and self._holding:
+            before = self._state
+            self._state = replace(before, status=status, reason=reason, **picture)
+            if status != before.status:
+                self._state = replace(self._state, since=time.time() - lasted, last_fault=before.reason)
+                self._changed_at = time.monotonic() - lasted
+                self.flow.restart()
+        if (status, reason) != (before.status, before.reason) and self._holding:
             self._try_beat()
 
     def send(self, message: FromCapture) -> None:
@@ -147,6 +154,7 @@ class Feed:
             else:
                 self._absence.end()
                 return
+        self.flow.note_refused()
         self._unsent.count(sent.is_frame)
 
     @reaching_redis()
@@ -173,6 +181,7 @@ class Feed:
         with self._beating:
             self._sent.append(sent)
             gone = [self._sent.popleft() for _ in range(len(self._sent) - length)]
+            self.flow.note_sent((self._sent or [sent])[0].at)
         if trimmed and trimmed[0]:
             self._unread.count(sum(entry.is_frame for entry in gone[-trimmed[0] :]))
 
@@ -207,7 +216,7 @@ class Feed:
             patiently(self._beat, self._stop)
 
     def _keep_beating(self) -> None:
-        while not self._closed.wait(self._lease / 4):
+        while not self._closed.wait(min(self._lease / 4, 1)):
             self._try_beat()
 
     def _try_beat(self) -> None:
@@ -221,12 +230,12 @@ class Feed:
     @reaching_redis()
     def _beat(self) -> None:
         with self._beating:
+            lasted, problem = time.monotonic() - self._changed_at, self.flow.problem()
+            state = replace(self._state, heard_at=time.time(), lasted=lasted, problem=problem)
+            names = (self._me, self._camera, keys.capture_of(self._camera))
             reply = self._script(
-                [self._capturer, keys.STATES, keys.FEEDS, keys.REPORTS, self._frames, keys.ZONES],
-                [
-                    *(self._me, self._camera, int(self._lease * 1000), keys.FRAMES_LIFE, keys.STATE_LIFE),
-                    *map(pack, (replace(self._state, heard_at=time.time()), *self._unreported)),
-                ],
+                [self._capturer, keys.STATES, keys.FEEDS, keys.BEATS, self._frames, keys.ZONES],
+                [*names, int(self._lease * 1000), keys.FRAMES_LIFE, keys.STATE_LIFE, pack(state)],
             )
             self._holding = reply is not None
             if reply is None:
@@ -236,6 +245,5 @@ class Feed:
                 count_lost("frames", sum(sent.is_frame for sent in self._sent), "Redis came back empty")
                 self._sent.clear()
             self._registered = True
-            self._unreported.clear()
             if zones is not None:
                 self._zones = unpack(zones, dict[str, Zone])

@@ -60,6 +60,7 @@ return {waiting, tries, unpack(redis.call('HMGET', checkpoint, 'serial', 'state'
 """
 
 # Fenced twice: by the owner, and by the checkpoint that this one follows. An emptied Redis has neither.
+# A stream whose ids lie in the future, since the clock was set back, is begun anew so that its entries age.
 _COMMIT = """
 local owners, checkpoint, frames, faces, drained, tracking = unpack(KEYS)
 local me, camera, life, previous, serial, position, open_tracks, state = unpack(ARGV)
@@ -68,6 +69,8 @@ if stored == serial then return 1 end
 if stored ~= previous or (redis.call('HGET', owners, camera) or me) ~= me then return 0 end
 redis.call('XTRIM', frames, 'MINID', position)
 redis.call('XDEL', frames, position)
+local ahead = tonumber(string.match(position, '%d+')) / 1000 - redis.call('TIME')[1]
+if ahead > 2 and redis.call('XLEN', frames) == 0 then redis.call('DEL', frames) end
 redis.call('HSET', checkpoint, 'serial', serial, 'state', state, 'tries', 0)
 for i = 9, #ARGV do redis.call('XADD', faces, '*', 'message', ARGV[i]) end
 if open_tracks ~= '' then redis.call('SET', tracking, open_tracks) else redis.call('DEL', tracking) end

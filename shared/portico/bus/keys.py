@@ -7,7 +7,7 @@ EPOCH = "portico:epoch"  # string, random: a new value tells that Redis came bac
 OWNERS = "portico:owners"  # hash: camera -> alignment worker
 STATES = "portico:states"  # hash: camera -> CameraState
 FEEDS = "portico:feeds"  # set: the cameras that need an alignment worker
-REPORTS = "portico:reports"  # stream of CameraState: changes that are not in SQL yet
+BEATS = "portico:beats"  # hash: a role, or one of the two fields below -> when last, by Redis's clock
 ZONES = "portico:zones"  # string: the zones in SQL, by camera
 FACES = "portico:faces"  # stream of TrackUpdate and TrackClosed
 FACES_GROUP = "recognition"
@@ -15,6 +15,16 @@ BEHIND = "portico:behind"  # flag: recognition is overloaded
 EVENTS = "portico:events"  # stream of JSON, for other programs
 RELAYED = "portico:relayed"  # string: the last `seq` that was copied there
 DEAD_LETTERS = "portico:dead-letters"  # stream: messages set aside
+
+
+def capture_of(camera: str) -> str:
+    """Field of BEATS: this camera's capture worker beat."""
+    return f"capture/{camera}"
+
+
+def shed_by_alignment(camera: str) -> str:
+    """Field of BEATS: alignment shed a large share of this camera's frames."""
+    return f"shed/{camera}"
 
 
 def workers(role: str) -> str:

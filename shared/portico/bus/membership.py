@@ -18,21 +18,30 @@ Role = Literal["alignment", "recognition"]
 _WORKERS = Gauge("portico_workers", "Workers that are alive, as this one sees it.", ["role"])
 
 # A worker's name starts with its model, so the living names say which model is in use.
+# Leases and stream ids from before the clock was set back lie in the future, and would never age.
 _BEAT = """
-local aligners, recognisers, epoch, faces, mine = unpack(KEYS)
-local me, model, lease, life, group = unpack(ARGV)
+local aligners, recognisers, epoch, faces, mine, beats = unpack(KEYS)
+local me, model, lease, life, group, role = unpack(ARGV)
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 for _, workers in ipairs{aligners, recognisers} do
     redis.call('ZREMRANGEBYSCORE', workers, 0, now)
+    redis.call('ZREMRANGEBYSCORE', workers, now + 61000, '+inf')
     local other = redis.call('ZRANGE', workers, 0, 0)[1]
     if other and string.sub(other, 1, #model + 1) ~= model .. ' ' then return other end
 end
 redis.call('ZADD', mine, now + lease, me)
+redis.call('HSET', beats, role, now)
+local stream = redis.call('XLEN', faces) == 0 and redis.pcall('XINFO', 'STREAM', faces) or {}
+for i = 1, #stream, 2 do
+    if stream[i] == 'last-generated-id' and tonumber(string.match(stream[i + 1], '%d+')) > now + 1000 then
+        redis.call('DEL', faces)
+    end
+end
 redis.call('SET', epoch, me .. now, 'NX')
 redis.pcall('XGROUP', 'CREATE', faces, group, 0, 'MKSTREAM')
 local expired = redis.call('XTRIM', faces, 'MINID', now - life * 1000)
-for _, key in ipairs{mine, epoch, faces} do redis.call('EXPIRE', key, life) end
+for _, key in ipairs{mine, epoch, faces, beats} do redis.call('EXPIRE', key, life) end
 local oldest = redis.call('XRANGE', faces, '-', '+', 'COUNT', 1)[1]
 return {now, redis.call('GET', epoch), redis.call('ZCARD', aligners), redis.call('ZCARD', recognisers),
     expired, oldest and oldest[1] or false, redis.call('XLEN', faces), redis.call('MEMORY', 'USAGE', faces)}
@@ -78,8 +87,8 @@ class Membership:
             check_redis(self._bus)
         aligning, recognising, mine = map(keys.workers, ("alignment", "recognition", self.role))
         reply = self._script(
-            [aligning, recognising, keys.EPOCH, keys.FACES, mine],
-            [self.name, self.model, int(self.lease * 1000), keys.STATE_LIFE, keys.FACES_GROUP],
+            [aligning, recognising, keys.EPOCH, keys.FACES, mine, keys.BEATS],
+            [self.name, self.model, int(self.lease * 1000), keys.STATE_LIFE, keys.FACES_GROUP, self.role],
         )
         if isinstance(reply, bytes):
             theirs = reply.decode().split()[0]

@@ -1,9 +1,8 @@
 """What is known of each camera: its state, its outages, its zone and the faces that it sees."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Literal
 
 from sqlalchemy import literal, null, or_, select
@@ -16,11 +15,10 @@ from portico.store.tables import cameras, outages, passages
 from portico.store.values import now
 
 Zone = tuple[tuple[float, float], ...]  # a polygon in shares of width and height; empty is everywhere
-Report = Literal["up", "down", "ended"]
+Report = Literal["up", "down", "ended"]  # watched, not watched, and retired
 
-SILENCE = timedelta(seconds=30)  # several missed reports, and more than a takeover's backlog
-SILENT = "nothing was heard from the camera"
-STOPPED = "capture was stopped"
+SILENCE = timedelta(seconds=10)  # several missed reports
+SILENT = "Portico was not running"
 RECENT_PASSAGES = 1000
 POOR_SHARE, ENOUGH_PASSAGES = 0.25, 10  # rules of thumb for advice; the Prometheus alert has the same share
 MAX_CORNERS = 100
@@ -29,8 +27,9 @@ MAX_CORNERS = 100
 @dataclass(frozen=True, slots=True)
 class StoredState:
     camera: str
-    state: Report | Literal["unknown"]  # unknown if it has only passages or a zone, as a file does
-    reason: str
+    state: Report | Literal["unknown"] = "unknown"  # if it has only passages or a zone, as a file does
+    reason: str = ""
+    seen_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,30 +56,35 @@ class Cameras:
         self._database = database
 
     def report(self, camera: str, state: Report, at: datetime, reason: str = "") -> None:
-        """Say "up" every few seconds: a capture process that was killed shows only by its silence."""
+        """The last report stands, whatever its time. Another reason begins another outage."""
+        ongoing = (outages.c.camera == camera) & outages.c.ended_at.is_(None)
         with self._database.writing() as connection:
-            last = connection.execute(cameras.select().where(cameras.c.name == camera)).first()
-            was, seen_at = (last.state, last.seen_at) if last and last.seen_at else (None, at)
-            if at < seen_at:
-                return  # a replay, or overtaken by another worker
-            begin_outage = partial(put, connection, outages, camera=camera, ended_at=None)
-            if was == "up" and at - seen_at > SILENCE:
-                begin_outage(started_at=seen_at, reason=reason or SILENT)
-            elif was in ("up", None) and state != "up":
-                begin_outage(started_at=at, reason=reason or STOPPED)
-            if state == "up":
-                ongoing = (outages.c.camera == camera) & outages.c.ended_at.is_(None)
-                connection.execute(outages.update().where(ongoing), {"ended_at": at})
+            outage = connection.execute(outages.select().where(ongoing)).first()
+            if not (outage and state == "down" and reason == outage.reason and at >= outage.started_at):
+                if outage:
+                    connection.execute(
+                        outages.update().where(ongoing), {"ended_at": max(at, outage.started_at)}
+                    )
+                if state == "down":
+                    put(connection, outages, camera=camera, started_at=at, ended_at=None, reason=reason)
             put(connection, cameras, name=camera, state=state, seen_at=at, reason=reason)
 
-    def states(self) -> list[StoredState]:
+    def reports(self) -> dict[str, StoredState]:
+        """Each camera's last report, however old."""
         with self._database.reading() as connection:
             rows = connection.execute(cameras.select().order_by(cameras.c.name)).all()
-        return [
-            StoredState(row.name, "down", SILENT)
-            if row.state == "up" and now() - row.seen_at > SILENCE
-            else StoredState(row.name, row.state or "unknown", row.reason or "")
+        return {
+            row.name: StoredState(row.name, row.state or "unknown", row.reason or "", row.seen_at)
             for row in rows
+        }
+
+    def states(self) -> list[StoredState]:
+        """A camera is up only for as long as that keeps being reported."""
+        return [
+            replace(last, state="down", reason=SILENT)
+            if last.state == "up" and last.seen_at and abs(now() - last.seen_at) > SILENCE
+            else last
+            for last in self.reports().values()
         ]
 
     def outages(

@@ -15,6 +15,7 @@ from portico.store.values import iso, now
 
 EventType = Literal["identified", "passage", "passage.updated", "person.updated", "person.erased"]
 SCHEMA = 1
+_CLOCK_SKEW = 60  # seconds by which the clocks of two hosts may differ
 HEAD, FLOOR = "events", "events expired"  # counters: the last seq given out, and the last that has expired
 
 
@@ -62,7 +63,9 @@ class Events:
         """
         with self._database.writing() as connection:
             row = connection.execute(readers.select().where(readers.c.name == reader)).first()
-            if row and row.holder not in (None, holder) and row.held_until > now():
+            # A lease that runs for far longer was taken before the clock was set back.
+            left = (row.held_until - now()).total_seconds() if row and row.holder not in (None, holder) else 0
+            if 0 < left <= seconds + _CLOCK_SKEW:
                 return None
             seq: int = row.seq if row else self.head()
             until = now() + timedelta(seconds=seconds)

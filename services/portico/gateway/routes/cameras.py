@@ -10,6 +10,7 @@ from portico.errors import NotFoundError, SettingsError, UnavailableError
 from portico.gateway.context import Gateway, Strict, TheCaller, TheGateway
 from portico.gateway.guard import guarded, needs
 from portico.store.cameras import Statistics
+from portico.watching.status import Status
 
 router = guarded("cameras")
 
@@ -19,6 +20,7 @@ class Camera(BaseModel):
     state: Literal["starting", "up", "down", "ended", "unknown"] = "unknown"
     since: datetime | None = None
     reason: str = ""
+    problem: str = Field(default="", description="Why it is not watched, as `status` gives it.")
     source: Literal["live", "file"] | None = None
     width: int | None = None
     height: int | None = None
@@ -43,6 +45,12 @@ class Zone(Polygon):
     origin: Literal["drawn", "settings"]
 
 
+@router.get("/status")
+async def get_status(gateway: TheGateway) -> Status:
+    """`watching` is false while any camera's walkers would be missed, or no camera runs."""
+    return gateway.lookout.status()
+
+
 @router.get("/cameras")
 def list_cameras(gateway: TheGateway) -> Cameras:
     """All that the settings, the database or a capture worker knows of. The later of these knows best."""
@@ -58,6 +66,9 @@ def list_cameras(gateway: TheGateway) -> Cameras:
         cameras |= {state.camera: _reported(state) for state in camera_states(gateway.bus)}
     except (UnavailableError, SettingsError) as error:
         notice = str(error)
+    status = gateway.lookout.status()
+    for camera in cameras.values():
+        camera.problem = status.reason_for(camera.name)
     return Cameras(items=[cameras[name] for name in sorted(cameras)], notice=notice)
 
 
