@@ -15,7 +15,7 @@ from prometheus_client import REGISTRY
 from portico.bus import keys
 from portico.bus.cameras import camera_states, mirror_zones
 from portico.bus.messages import End, Frame, FromCapture
-from portico.capture import live, worker
+from portico.capture import live, receiving, worker
 from portico.capture.sources import parse_sources
 from portico.capture.stage import CaptureStage
 from portico.packing import unpack
@@ -127,7 +127,7 @@ def test_a_server_that_dies_is_an_outage_that_ends_when_it_is_back(capturing, rt
     before = capture.next()
     camera.server.stop()
     end = capture.next(End)
-    assert (end.opening, end.reason) == (before.opening, "the stream ended")
+    assert end.opening == before.opening and "the stream ended" in end.reason
     until(lambda: "refused" in capture.state("down").reason and metric("camera_up") == 0)
     camera.server.start()
     assert capture.next().opening != before.opening
@@ -140,7 +140,7 @@ def test_a_frozen_server_is_noticed_and_leaves_other_cameras_alone(capturing, rt
     capture.next()
     camera.server.process.send_signal(signal.SIGSTOP)
     end = capture.next(End)
-    assert end.reason == "no picture came in time"
+    assert "no picture came in time" in end.reason
     capture.next(camera="hall", where=lambda frame: frame.at > end.sent_at + 1)
     camera.server.process.send_signal(signal.SIGCONT)
     capture.next()
@@ -203,10 +203,18 @@ def test_a_password_works_percent_encoded(capturing, any_camera):
 def test_a_wrong_password_is_named_and_never_shown(capturing, any_camera, caplog, capfd, bus):
     caplog.set_level(logging.DEBUG)
     state = capturing(any_camera(password="other").url.replace("other", "hunter2")).state("down")
-    assert state.reason == "it refused the user name or password"
+    assert "it refused the user name or password" in state.reason
     until(lambda: state.reason in caplog.text)
     seen = [caplog.text, capfd.readouterr(), list(REGISTRY.collect()), camera_states(bus)]
     assert "hunter2" not in str(seen)
+
+
+def test_a_refused_password_is_not_tried_again_soon(capturing, mjpeg_camera):
+    locking, other = mjpeg_camera(password="other"), mjpeg_camera()
+    other.hang_up = True
+    capturing(locking.url.replace("other", "wrong"), hall=other.url).state("down")
+    until(lambda: len(other.calls) >= 4)
+    assert len(locking.calls) == 3  # the login, and on each side of it a request with no password
 
 
 def test_a_recording_behind_a_url_is_not_played_over_and_over(capturing, mjpeg_camera, tmp_path):
@@ -216,11 +224,11 @@ def test_a_recording_behind_a_url_is_not_played_over_and_over(capturing, mjpeg_c
 
 
 def test_a_device_that_is_not_plugged_in_is_down(capturing):
-    assert "No such file" in capturing("/dev/v4l/by-id/no-such-camera").state("down").reason
+    assert "not plugged in" in capturing("/dev/v4l/by-id/no-such-camera").state("down").reason
 
 
 def test_an_unforeseen_error_in_the_receiving_thread_is_logged(capturing, mjpeg_camera, monkeypatch, caplog):
-    monkeypatch.setattr(live, "Decoder", lambda *_: 1 / 0)
+    monkeypatch.setattr(receiving, "Decoder", lambda *_: 1 / 0)
     assert "could not be read" in capturing(mjpeg_camera().url).state("down").reason
     assert "ZeroDivisionError" in caplog.text
 

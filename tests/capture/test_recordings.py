@@ -1,4 +1,5 @@
 import os
+import sys
 from fractions import Fraction
 
 import av
@@ -9,8 +10,9 @@ from msgspec.structs import replace
 
 from portico.bus.messages import End, Frame
 from portico.capture.clips import check_readable, read_clip
+from portico.capture.recordings import open_recording
 from portico.capture.sources import parse_sources
-from portico.errors import InputError, SettingsError
+from portico.errors import InputError
 from portico.packing import pack
 from portico.settings.cameras import Camera
 from tests.support.videos import coloured, room, walk, write_video
@@ -26,8 +28,14 @@ def levels(frame):
     return frame.luma.astype(float) if frame.full_range else (frame.luma - 16.0) * 255 / 219
 
 
-def assert_is_the_walk(path):
-    *sent, end = read_clip(path, start=100)
+def advice(path, **settings):
+    recording = open_recording(*parse_sources([f"door={path}"], {"door": Camera(**settings)}))
+    next(recording.frames(0)).decode()
+    return recording.advice
+
+
+def assert_is_the_walk(path, **settings):
+    *sent, end = read_clip(path, Camera(**settings), start=100)
     assert [frame.index for frame in sent] == list(range(0, 30, 2))
     assert [frame.at for frame in sent] == pytest.approx([100 + frame.index / 15 for frame in sent], abs=0.01)
     for frame in sent:
@@ -168,9 +176,9 @@ def test_damage_in_the_middle_costs_only_some_frames(tmp_path):
     assert "damaged" in end.reason
 
 
-def refusal(path, kind=InputError, **settings):
-    with pytest.raises(kind) as caught:
-        check_readable(*parse_sources([f"door={path}"], {"door": Camera(**settings)}))
+def refusal(path):
+    with pytest.raises(InputError) as caught:
+        check_readable(*parse_sources([f"door={path}"], {}))
     return str(caught.value)
 
 
@@ -201,6 +209,62 @@ def test_a_picture_past_the_limit_is_refused(tmp_path, name, codec):
     assert "8K" in refusal(clip)
 
 
-def test_a_hardware_decoder_that_is_not_there_is_named(tmp_path):
-    clip = write_video(tmp_path / "a.mp4", WALK[:2])
-    assert "hardware_decoder abacus" in refusal(clip, SettingsError, hardware_decoder="abacus")
+@pytest.mark.parametrize("device", ["qsv", "vaapi", "abacus"])
+def test_a_hardware_decoder_that_the_build_lacks_leaves_the_work_to_the_cpu_and_says_so(tmp_path, device):
+    clip = write_video(tmp_path / "a.mp4", WALK)
+    assert_is_the_walk(clip, hardware_decoder=device)
+    (words,) = advice(clip, hardware_decoder=device)
+    assert words.startswith("The CPU decodes") and f'"{device}" is not in this build' in words
+
+
+def test_a_hardware_decoder_that_cannot_take_the_video_is_not_claimed(tmp_path):
+    """No graphics card decodes FFV1, so this holds on a machine that has one."""
+    clip = write_video(tmp_path / "a.mkv", WALK[:2], codec="ffv1")
+    device = "videotoolbox" if sys.platform == "darwin" else "cuda"
+    assert "found no device" in advice(clip, hardware_decoder=device)[0]
+    assert advice(clip) == []
+
+
+NO_RATE = {"codec": "libx265", "x265-params": "log-level=none:pools=none:vui-timing-info=0"}
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.h265", NO_RATE), ("a.mjpeg", {"codec": "mjpeg", "pixels": "yuvj420p", "b": "4M"})],
+)
+def test_a_bare_stream_with_no_rate_names_the_setting_that_gives_it(tmp_path, name, options):
+    clip = write_video(tmp_path / name, WALK, **options)
+    (words,) = advice(clip)
+    assert "states no frame rate" in words and 'frame_rate under [cameras."door"]' in words
+    assert advice(clip, frame_rate=15) == []
+    assert_is_the_walk(clip, frame_rate=15)
+
+
+def test_a_rate_that_a_recording_states_needs_no_setting(tmp_path):
+    bare = write_video(tmp_path / "a.h264", WALK)
+    assert advice(bare) == []
+    assert_is_the_walk(bare)
+    assert_is_the_walk(write_video(tmp_path / "a.mp4", WALK), frame_rate=5)
+
+
+def test_interlaced_video_shows_one_moment_and_no_combs(tmp_path):
+    woven = [picture.copy() for picture in WALK]
+    for picture, later in zip(woven, WALK[2:], strict=False):
+        picture[1::2] = later[1::2]
+    clip = write_video(tmp_path / "a.mp4", woven, flags="+ildct+ilme", crf="5")
+    for frame in frames(clip)[:-1]:
+        error = np.abs(levels(frame) - WALK[frame.index]).mean()
+        assert error < np.abs(woven[frame.index].astype(float) - WALK[frame.index]).mean() * 0.6
+
+
+@pytest.mark.parametrize(("rotation", "aspect"), [(0, "4:3"), (90, "4x3"), (0, "1.334:1")])
+def test_aspect_gives_a_squeezed_stream_its_upright_shape(tmp_path, rotation, aspect):
+    stored = [np.rot90(picture, rotation // 90) for picture in WALK]
+    squeezed = [cv2.resize(picture, None, fx=0.5, fy=1, interpolation=cv2.INTER_AREA) for picture in stored]
+    assert_is_the_walk(write_video(tmp_path / "a.mp4", squeezed), aspect=aspect, rotation=rotation)
+
+
+@pytest.mark.parametrize("aspect", ["wide", "16:0", "0:9", "1000:1", ""])
+def test_an_aspect_that_is_no_shape_is_refused(aspect):
+    with pytest.raises(ValueError, match="16:9"):
+        Camera(aspect=aspect)

@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import json
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -24,9 +25,9 @@ RATE = 15
 
 
 class RtspServer:
-    """Anybody may publish. With a password, only `viewer` may watch."""
+    """Anybody may publish. With a password, only `viewer` may watch. `tls` is a certificate and key."""
 
-    def __init__(self, folder, password=None):
+    def __init__(self, folder, password=None, tls=None):
         self.port, self._config, self.process = free_port(), folder / "mediamtx.yml", None
         login = f"viewer:{password}@" if password else ""
         self.base = f"rtsp://{login}127.0.0.1:{self.port}"
@@ -46,6 +47,11 @@ class RtspServer:
             ],
             "paths": {"all_others": {}},
         }
+        if tls:
+            port = free_port()
+            self.base = f"rtsps://{login}127.0.0.1:{port}"
+            settings |= {"rtspEncryption": "optional", "rtspsAddress": f"127.0.0.1:{port}"}
+            settings |= {"rtspServerCert": str(tls[0]), "rtspServerKey": str(tls[1])}
         self._config.write_text(json.dumps(settings))
 
     def start(self):
@@ -134,32 +140,41 @@ class RtspCamera(_Camera):
 
 
 class MjpegCamera(_Camera):
-    """It also has `hang_up`, `delay` (seconds before it answers) and `file` (bytes to serve instead)."""
+    """It also has `hang_up`, `delay` (seconds before it answers) and `file` (bytes to serve instead).
 
-    def __init__(self, pictures=None, password=None):
+    `answer` is a function that takes the request over, once the password is checked.
+    """
+
+    def __init__(self, pictures=None, password=None, tls=None):
         super().__init__(pictures)
         self.hang_up, self.delay, self.file, self.calls = False, 0, None, []
+        self.answer = None
         self._login = password and "Basic " + base64.b64encode(f"viewer:{password}".encode()).decode()
         handler = {"do_GET": lambda request: self._answer(request), "log_message": lambda *_: None}
         self._server = ThreadingHTTPServer(
             ("127.0.0.1", 0), type("Handler", (BaseHTTPRequestHandler,), handler)
         )
-        self.url = (
-            f"http://{f'viewer:{password}@' if password else ''}127.0.0.1:{self._server.server_port}/video"
-        )
+        login = f"viewer:{password}@" if password else ""
+        self.url = f"{'https' if tls else 'http'}://{login}127.0.0.1:{self._server.server_port}/video"
+        if tls:
+            self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self.tls.load_cert_chain(*tls)
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=[0.05]).start()
 
     def _answer(self, request):
         self.calls.append(time.monotonic())
         self._closed.wait(self.delay)
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, ssl.SSLError):
             if self._login and request.headers["Authorization"] != self._login:
-                _begin(request, 401, {"WWW-Authenticate": 'Basic realm="camera"'})
+                begin(request, 401, {"WWW-Authenticate": 'Basic realm="camera"'})
+            elif self.answer:
+                self.answer(request)
             elif self.file:
-                _begin(request, 200, {"Content-Length": len(self.file)})
+                begin(request, 200, {"Content-Length": len(self.file)})
                 request.wfile.write(self.file)
             else:
-                _begin(request, 200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
+                begin(request, 200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
                 for _, picture in itertools.takewhile(lambda _: not self.hang_up, self._shown()):
                     jpeg = self._spoilt(cv2.imencode(".jpg", picture)[1].tobytes(), keep=2)
                     head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
@@ -171,7 +186,7 @@ class MjpegCamera(_Camera):
         self._server.server_close()
 
 
-def _begin(request, status, headers):
+def begin(request, status, headers):
     request.send_response(status)
     for name, value in headers.items():
         request.send_header(name, value)

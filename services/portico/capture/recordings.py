@@ -35,7 +35,7 @@ class VideoFile:
         self.flaw = ""  # known once all frames are read
         self._container = _open_file(source)
         self._decoder = Decoder(self._container, source)
-        self.rate = self._decoder.rate
+        self.rate, self.advice = self._decoder.rate, self._decoder.advice
         self.jumps = 0  # in the timestamps, up to the frame given last; no walk goes on across one
 
     def frames(self, start: float, admit: Admit | None = None) -> Iterator[RawFrame]:
@@ -87,6 +87,7 @@ class FrameFolder:
 
         self.source, self.rate = source, source.camera.folder_rate
         self.flaw, self.jumps = "", 0
+        self.advice: list[str] = []
         self._files = find_photos(Path(source.location))
         if not self._files:
             raise InputError(f"{source.shown} holds no frames")

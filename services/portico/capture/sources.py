@@ -24,6 +24,7 @@ _URL = re.compile(
     r"(?P<host>(?:[\w.-]+|\[[\w:.%]+\])(?::\d+)?)(?P<rest>[/?].*)?"
 )
 _LONGEST_SOURCE = 4096
+_NO = {"0", "false", "n", "no", "off", "disable", "disabled"}  # as FFmpeg reads a switch
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,16 @@ class Source:
         """Safe to print. Some makers put the password in a URL's path or query, so only the host is left."""
         url = _URL.fullmatch(self.location)
         return f"{url['scheme']}://{url['host']}" if url else self.location
+
+    @property
+    def encrypted(self) -> bool:
+        return self.shown.lower().startswith(("rtsps://", "https://"))
+
+    @property
+    def verified(self) -> bool:
+        """Whether the user asked for its certificate to be checked, by either of FFmpeg's names for that."""
+        options = self.camera.ffmpeg_options
+        return options.get("tls_verify", options.get("verify", "0")).lower() not in _NO
 
     @property
     def addresses(self) -> list[str]:

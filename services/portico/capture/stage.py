@@ -40,7 +40,7 @@ class CaptureStage:
         frame = raw.decode() if self._is_due(raw.at) else None
         if frame is None:
             return None
-        upright = UprightFrame(frame, raw.pixel_shape, self.camera.rotation, self.camera.longest_side)
+        upright = UprightFrame(frame, raw.pixel_shape, self.camera)
         self.size, changed = upright.source_size, self._changes(upright)
         if changed or self.watch.every_frame or self._needs_refresh(wanted):
             self._frame_at = self._message_at = self.at

@@ -8,6 +8,7 @@ import numpy as np
 from av import VideoFrame
 from av.video.reformatter import ColorRange
 
+from portico.settings.cameras import Camera
 from portico.vision.face import Picture
 from portico.vision.geometry import Box
 
@@ -16,16 +17,20 @@ PLANAR = {"gray", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj
 
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _GREY_CHROMA = 3  # levels by which coding moves a grey picture's U and V from 128
+_HALFWAY = np.array([[-1], [9], [9], [-1]], np.float32) / 16  # cubic interpolation between two lines
 
 
 class UprightFrame:
-    def __init__(self, frame: VideoFrame, pixel_shape: float, rotation: int, longest_side: int) -> None:
+    def __init__(self, frame: VideoFrame, pixel_shape: float, camera: Camera) -> None:
         self._frame = frame
-        self._turns = round((rotation - frame.rotation) / 90) % 4  # FFmpeg counts anticlockwise
-        # Some recorders store pixels that are twice as wide as tall.
+        self._deinterlaced: dict[int, Picture] = {}
+        self._turns = round((camera.rotation - frame.rotation) / 90) % 4  # FFmpeg counts anticlockwise
+        # Some recorders store pixels that are twice as wide as tall, and not all of them say so.
+        if shape := camera.shape:
+            pixel_shape = (1 / shape if self._turns % 2 else shape) * frame.height / frame.width
         width, height = round(frame.width * min(max(pixel_shape, 0.25), 4)), frame.height
         self.source_size = (height, width) if self._turns % 2 else (width, height)
-        self.reduction = math.ceil(max(width, height) / longest_side)
+        self.reduction = math.ceil(max(width, height) / camera.longest_side)
         self._size = (max(width // self.reduction & ~1, 2), max(height // self.reduction & ~1, 2))
         self._used = (self._size[0] * self.reduction / max(width, 1), self._size[1] * self.reduction / height)
 
@@ -48,7 +53,7 @@ class UprightFrame:
     def thumbnail(self, cells: int) -> Picture:
         """Luma in `cells` cells along the longer side. Only 36 pixels of each cell are read."""
         width, height = (max(round(side * cells / max(self._size)), 1) for side in self._size)
-        samples = cv2.resize(self._plane(0), (3 * width, 3 * height), interpolation=cv2.INTER_LINEAR)
+        samples = cv2.resize(self._stored(0), (3 * width, 3 * height), interpolation=cv2.INTER_LINEAR)
         return self._shrunk(cast(Picture, samples), width, height)
 
     def luma(self) -> Picture:
@@ -72,6 +77,13 @@ class UprightFrame:
         )
 
     def _plane(self, number: int) -> Picture:
+        if not self._frame.interlaced_frame:
+            return self._stored(number)
+        if number not in self._deinterlaced:
+            self._deinterlaced[number] = _from_one_field(self._stored(number))
+        return self._deinterlaced[number]
+
+    def _stored(self, number: int) -> Picture:
         """A view of the decoder's own memory, less the odd edge that shrinking leaves over."""
         plane = self._frame.planes[number]
         width = min(round(plane.width * self._used[0]), plane.width)
@@ -81,6 +93,14 @@ class UprightFrame:
     def _shrunk(self, plane: Picture, width: int, height: int) -> Picture:
         picture = cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA)
         return cast(Picture, cv2.rotate(picture, _TURNS[self._turns]) if self._turns else picture)
+
+
+def _from_one_field(plane: Picture) -> Picture:
+    """FFmpeg's deinterlacers would have to work on every frame, and most frames are not wanted."""
+    whole = plane.copy()
+    between = cv2.filter2D(plane[::2], -1, _HALFWAY, anchor=(0, 1), borderType=cv2.BORDER_REPLICATE)
+    whole[1::2] = between[: len(plane) // 2]
+    return whole
 
 
 def _is_neutral(samples: Picture) -> bool:

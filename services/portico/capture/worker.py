@@ -2,9 +2,10 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import groupby
+from pathlib import Path
 from threading import Event
 
 from msgspec.structs import replace
@@ -14,19 +15,20 @@ from portico.bus.connection import connect
 from portico.bus.feed import Feed
 from portico.bus.messages import Frame
 from portico.capture.freezing import FROZEN, FreezeDetector
+from portico.capture.hardware import hardware_for
 from portico.capture.live import Connection
 from portico.capture.pace import Pace
 from portico.capture.raw import RawFrame
 from portico.capture.recordings import open_recording
+from portico.capture.retries import Retries
 from portico.capture.sources import Source
 from portico.capture.stage import CaptureStage, watch_of
 from portico.capture.turns import Cores, Turn, usable_cores
-from portico.errors import PorticoError
+from portico.errors import PorticoError, UnavailableError
 from portico.metrics import STAGE_SECONDS, Shedding
 from portico.settings import Settings
 from portico.vision.tracking.watch import Watch
 
-_FIRST_RETRY, _LAST_RETRY = 0.5, 10  # seconds; the wait doubles from one to the other
 _REPORT_EVERY = 5  # seconds over which the frame rate is measured
 
 _FRAMES = Counter("portico_frames_total", "Frames read from a source.", ["camera"])
@@ -55,12 +57,12 @@ def capture(
         feed = Feed(
             bus, source.name, source=source.origin, paced=paced, watch=watch, workers=workers, stop=stop
         )
-        turn = Turn(source.name, None if source.camera.hardware_decoder else cores)
+        turn = Turn(source.name, None if hardware_for(source.camera) else cores)
         reader = _Reader(source, watch, feed, turn, paced, stop)
         try:
             with feed:
                 if source.live:
-                    reader.follow_camera()
+                    reader.follow_camera(settings.home)
                 else:
                     reader.play_recording(start_time)
         except PorticoError as error:
@@ -89,11 +91,13 @@ class _Reader:
         self._read, self._skipped = _FRAMES.labels(source.name), _SKIPPED.labels(source.name)
         self._shed = Shedding(source.name, "overload", "capture cannot keep up")
         self._outage: str | None = None  # as last logged
+        self._advised: list[str] = []
 
     def play_recording(self, start: float | None) -> None:
         recording, stage = open_recording(self.source), self._new_stage()
         start, pace = time.time() if start is None else start, Pace(self._turn, self.stop, self._count_shed)
         frames = pace.play(recording.frames(start, pace.admit)) if self.paced else recording.frames(start)
+        frames = self._advising(frames, lambda: recording.advice)
         try:
             for jumps, stretch in groupby(frames, lambda _: recording.jumps):
                 if jumps:
@@ -109,32 +113,41 @@ class _Reader:
             log.warning("%s is %s", self.source.shown, recording.flaw)
         self._end(stage, "stopped" if self.stop.is_set() else recording.flaw)
 
-    def follow_camera(self) -> None:
+    def follow_camera(self, home: Path) -> None:
         _UP.labels(self.source.name).set(0)
-        pause = _FIRST_RETRY
+        retries = Retries()
         while not self.stop.is_set():
             stage, began = self._new_stage(), time.time()
-            reason = self._connect_once(stage)
+            error = self._connect_once(stage, home)
+            reason = str(error or "stopped")
             if stage.at:
                 self._end(stage, reason)
             if not self.stop.is_set():
                 self._report_down(reason)
-            pause = _FIRST_RETRY if stage.at - began > _LAST_RETRY else pause
-            self.stop.wait(pause)
-            pause = min(2 * pause, _LAST_RETRY)
+            self.stop.wait(retries.wait_after(error, seconds_up=stage.at - began))
 
-    def _connect_once(self, stage: CaptureStage) -> str:
+    def _connect_once(self, stage: CaptureStage, home: Path) -> PorticoError | None:
         """Why the connection ended."""
+        connection = Connection(self.source, self.stop, self._count_shed, self._turn, home=home)
         try:
-            self._pass_on(Connection(self.source, self.stop, self._count_shed, self._turn).frames(), stage)
+            self._pass_on(self._advising(connection.frames(), lambda: connection.advice), stage)
         except PorticoError as error:
-            return str(error)
+            return error
         except Exception:  # the boundary: whatever a camera sends, it is tried again
             log.exception("%s could not be read", self.source.name)
-            return "it could not be read"
+            return UnavailableError(f"{self.source.shown} could not be read: the log says why")
         finally:
             self._turn.release()
-        return "stopped"
+        return None
+
+    def _advising(self, frames: Iterator[RawFrame], advice: Callable[[], list[str]]) -> Iterator[RawFrame]:
+        """Says once what reading the source has shown about its settings."""
+        for raw in frames:
+            yield raw
+            for words in advice():
+                if words not in self._advised:
+                    self._advised.append(words)
+                    log.warning("%s: %s", self.source.name, words)
 
     def _new_stage(self) -> CaptureStage:
         return CaptureStage(self.source.name, self.source.camera, self.watch, self.source.origin)
@@ -201,7 +214,5 @@ class _Reader:
         self.feed.report("down", reason)
         _UP.labels(self.source.name).set(0)
         if reason != self._outage:
-            log.warning(
-                "%s is down, and will be tried again: %s: %s", self.source.name, self.source.shown, reason
-            )
+            log.warning("%s is down, and will be tried again: %s", self.source.name, reason)
             self._outage = reason

@@ -1,3 +1,4 @@
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, StringConstraints, field_validator
@@ -34,6 +35,11 @@ class Camera(Section):
     rotation: Literal[0, 90, 180, 270] = Field(
         default=0, description="Degrees clockwise that turn the picture upright."
     )
+    aspect: str | None = Field(
+        default=None,
+        description="The upright picture's true shape, for a stream that is squeezed and does not say so.",
+        examples=["16:9"],
+    )
     analysis_rate: float = Field(default=6.5, ge=1, le=120, description="Frames a second to look at.")
     longest_side: int = Field(
         default=960, ge=160, description="Longer pictures travel as an overview of this size, with close-ups."
@@ -41,17 +47,38 @@ class Camera(Section):
     folder_rate: float = Field(
         default=15, gt=0, le=1000, description="Frames a second in a folder of frames."
     )
+    frame_rate: float | None = Field(
+        default=None,
+        gt=0,
+        le=1000,
+        description="Frames a second in a recording that has no timestamps, such as a bare .h265 file.",
+        examples=[10],
+    )
     rtsp_transport: Literal["tcp", "udp"] = Field(default="tcp", description="How RTSP carries the video.")
     open_timeout: float = Field(default=60, gt=0, description="Seconds that the camera may take to start.")
     read_timeout: float = Field(
         default=5, gt=0, description="Seconds without a picture until it counts as down."
     )
     hardware_decoder: str | None = Field(
-        default=None, description="FFmpeg's name for a device that decodes video.", examples=["cuda"]
+        default=None,
+        description='What decodes the video: "cuda", or "videotoolbox" on a Mac.',
+        examples=["cuda"],
     )
     ffmpeg_options: dict[str, str] = Field(
         default={}, description="Further options for FFmpeg's input.", examples=[{"video_size": "1280x720"}]
     )
+
+    @property
+    def shape(self) -> float | None:
+        """`aspect` as width over height."""
+        return _ratio(self.aspect) if self.aspect else None
+
+    @field_validator("aspect")
+    @classmethod
+    def _is_a_shape(cls, aspect: str | None) -> str | None:
+        if aspect is not None and not 0.1 <= _ratio(aspect) <= 10:
+            raise ValueError('give the width and the height, such as "16:9" or "4:3"')
+        return aspect
 
     @field_validator("zone")
     @classmethod
@@ -59,3 +86,9 @@ class Camera(Section):
         if 0 < len(zone) < 3:
             raise ValueError("a zone needs at least three corners")
         return zone
+
+
+def _ratio(aspect: str) -> float:
+    """0 for what is not a ratio."""
+    sides = re.fullmatch(r" *(\d{1,5}(?:\.\d+)?) *[:/xX×] *([1-9]\d{0,4}) *", aspect)
+    return float(sides[1]) / float(sides[2]) if sides else 0

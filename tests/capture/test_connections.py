@@ -1,0 +1,213 @@
+"""One connection to a camera on loopback: certificates, logins, snapshots, and why it failed."""
+
+import hashlib
+import itertools
+import os
+import socket
+import socketserver
+import ssl
+import threading
+from contextlib import closing
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from portico.capture import reasons
+from portico.capture.live import Connection
+from portico.capture.reasons import PasswordError
+from portico.capture.receiving import Receiver
+from portico.capture.retries import Retries
+from portico.capture.sources import parse_sources
+from portico.errors import UnavailableError
+from portico.settings.cameras import Camera
+from tests.support.cameras import begin
+from tests.support.certificates import certify
+from tests.support.needs import free_port
+from tests.support.videos import walk
+
+
+def source_of(url, **settings):
+    return parse_sources([], {"door": Camera(source=url, read_timeout=60, **settings)})[0]
+
+
+def read(url, count=1, home=None, **settings):
+    """That many frames, and the connection's advice."""
+    connection = Connection(source_of(url, **settings), threading.Event(), lambda _: None, home=home)
+    with closing(connection.frames()) as frames:
+        return list(itertools.islice(frames, count)), connection.advice
+
+
+def failure(url, **settings):
+    with pytest.raises(UnavailableError) as caught:
+        read(url, 100, **settings)
+    return caught.value
+
+
+@pytest.fixture
+def new_certificate(tmp_path_factory):
+    return lambda: certify(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.mark.parametrize("kind", ["rtsp", "mjpeg"])
+def test_a_self_signed_camera_works_unless_tls_verify_is_set(request, kind, new_certificate, tmp_path):
+    tls = new_certificate()
+    url = request.getfixturevalue(f"{kind}_camera")(tls=tls).url
+    frames, advice = read(url, home=tmp_path)
+    assert frames and not advice and len(list(tmp_path.glob("certificates/*"))) == 1
+    assert read(url, ffmpeg_options={"tls_verify": "1", "ca_file": str(tls[0])})[0]
+    another = {"tls_verify": "1", "ca_file": str(new_certificate()[0])}
+    for options in ({"tls_verify": "1"}, {"verify": "true"}, another):
+        assert "certificate failed the check" in str(failure(url, ffmpeg_options=options))
+    assert "ca_file is missing" in str(failure(url, ffmpeg_options=another | {"ca_file": "none.pem"}))
+
+
+def test_a_changed_certificate_is_reported_for_a_week_and_blocks_nothing(
+    mjpeg_camera, new_certificate, tmp_path
+):
+    camera, new = mjpeg_camera(tls=new_certificate(), password="hunter2"), new_certificate()
+    assert read(camera.url, home=tmp_path)[1] == read(camera.url, home=tmp_path)[1] == []
+    camera.tls.load_cert_chain(*new)
+    frames, (words,) = read(camera.url, home=tmp_path)
+    fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(new[0].read_text())).digest().hex(":").upper()
+    assert frames and "changed on" in words and fingerprint in words
+    assert read(camera.url, home=tmp_path)[1] == [words]
+    (file,) = tmp_path.glob("certificates/*")
+    assert "hunter2" not in f"{words} {file} {file.read_text()}"
+    os.utime(file, (0, file.stat().st_mtime - 8 * 24 * 3600))
+    assert read(camera.url, home=tmp_path)[1] == []
+
+
+def test_a_home_that_cannot_be_written_does_not_stop_a_camera(
+    mjpeg_camera, new_certificate, tmp_path, caplog
+):
+    (tmp_path / "file").touch()
+    assert read(mjpeg_camera(tls=new_certificate()).url, home=tmp_path / "file")[0]
+    assert "cannot be kept" in caplog.text
+
+
+@pytest.fixture
+def answering():
+    """`answering(scheme, status, *headers)` gives the URL of a server that always answers so, and its log."""
+    servers = []
+
+    def start(scheme, status, *headers):
+        heard = []
+
+        class Handler(socketserver.StreamRequestHandler):
+            def handle(self):
+                while request := list(itertools.takewhile(bytes.strip, self.rfile)):
+                    heard.append(b"".join(request).decode())
+                    if status is None:
+                        return
+                    number = [line.decode().strip() for line in request if line.startswith(b"CSeq")]
+                    first = f"{scheme.upper()}/1.0 {status} No"
+                    self.wfile.write("\r\n".join([first, *number, *headers, "", ""]).encode())
+                    if scheme == "http":
+                        return
+
+        servers.append(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=servers[-1].serve_forever, args=[0.05]).start()
+        return f"{scheme}://viewer:hunter2@127.0.0.1:{servers[-1].server_address[1]}/door", heard
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "http"])
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (None, "hung up: check the URL's scheme and port"),
+        (400, "check the URL's path"),
+        (403, "check the user's rights"),
+        (404, "no stream at that path"),
+        (453, "too many viewers"),
+        (503, "may be starting"),
+    ],
+)
+def test_a_refusal_names_the_host_and_what_to_check(answering, scheme, status, words):
+    url, _ = answering(scheme, status)
+    host, reason = str(failure(url)).split(": ", 1)
+    assert host == url.replace("viewer:hunter2@", "").removesuffix("/door")
+    assert words in reason
+
+
+def test_a_closed_port_says_so():
+    assert "check the port" in str(failure(f"rtsp://127.0.0.1:{free_port()}/door"))
+
+
+def test_an_unknown_host_is_told_from_a_camera_that_hangs_up(monkeypatch):
+    def unknown(*_):
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", unknown)
+    error = reasons.explain(av.error.OSError(5, "Input/output error"), source_of("rtsp://door.invalid/1"))
+    assert "host name is unknown" in str(error)
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "http"])
+@pytest.mark.parametrize("offers", [["MD5"], ["SHA-256"], ["MD5", "SHA-256"], ["SHA-256", "MD5"], ["SHA-1"]])
+def test_the_password_is_blamed_only_if_it_was_sent(answering, scheme, offers):
+    """Which digests FFmpeg can give depends on its version."""
+    headers = [f'WWW-Authenticate: Digest realm="a", nonce="b", algorithm={name}' for name in offers]
+    url, heard = answering(scheme, 401, *headers)
+    error = failure(url)
+    logins = sum("Authorization" in request for request in heard)
+    assert logins == isinstance(error, PasswordError)
+    assert ("refused the user name" if logins else f"asks for a {offers[-1]} digest") in str(error)
+    assert "hunter2" not in f"{error} {heard}"
+
+
+def test_a_refused_password_is_tried_at_most_twice_in_any_half_hour():
+    retries = Retries()
+    tries = np.cumsum([0, *(retries.wait_after(PasswordError(), seconds_up=0) for _ in range(9))])
+    assert min(np.diff(tries)) >= 300 and min(tries[2:] - tries[:-2]) > 1800
+    assert retries.wait_after(UnavailableError(), seconds_up=60) == 0.5
+    assert retries.wait_after(PasswordError(), seconds_up=0) == 300
+
+
+def serve_snapshots(camera, pictures, suffix=".jpg", sized=True):
+    """None among `pictures` is a request that the camera is too busy for."""
+    pictures = iter(pictures)
+
+    def answer(request):
+        if (picture := next(pictures, None)) is None:
+            return begin(request, 503, {})
+        data = cv2.imencode(suffix, picture)[1].tobytes()
+        begin(request, 200, {"Content-Length": len(data)} if sized else {})
+        return request.wfile.write(data) if "#" not in request.path else None
+
+    camera.answer = answer
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [("/snap.jpg", {}), ("/snap.JPG", {"sized": False}), ("?channel=1", {}), (".png", {"suffix": ".png"})],
+)
+def test_a_snapshot_url_is_polled(mjpeg_camera, path, options):
+    camera = mjpeg_camera(password="a@d")  # which FFmpeg could take for a pattern of file names, as %40d
+    serve_snapshots(
+        camera, (np.full((480, 640), level % 256, np.uint8) for level in itertools.count()), **options
+    )
+    frames, _ = read(camera.url + path, 4, analysis_rate=20)
+    levels = [raw.decode().to_ndarray(format="gray")[0, 0] for raw in frames]
+    assert levels == sorted(set(levels)) and len(levels) == 4
+    assert (np.diff([raw.at for raw in frames]) > 0).all()
+
+
+def test_polling_outlasts_a_busy_moment_and_passes_few_repeats_on(mjpeg_camera):
+    camera, (first, second) = mjpeg_camera(), walk(2)
+    serve_snapshots(camera, [first, None, None, *[second] * 200])
+    with closing(Receiver(source_of(camera.url, analysis_rate=50), threading.Event()).packets()) as packets:
+        _, new, repeat = itertools.islice(packets, 3)
+    assert bytes(new) == bytes(repeat) and (repeat.pts - new.pts) * new.time_base > 0.99
+
+
+def test_polling_ends_when_the_camera_keeps_refusing(mjpeg_camera):
+    camera = mjpeg_camera()
+    serve_snapshots(camera, walk(2))
+    assert "a fault of its own" in str(failure(camera.url, analysis_rate=50))
