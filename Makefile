@@ -2,10 +2,12 @@
 
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
-INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# The pinned versions are Linux's. For a Mac, some libraries have wheels only of older ones.
+PINS := $(if $(filter Linux,$(shell uname)),--constraint constraints.txt)
+INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check --prefer-binary $(PINS)
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
-CONDA_ADD = $(CONDA) $(if $(wildcard .tools/conda-meta),install,create) --yes --quiet \
-	--prefix "$(CURDIR)/.tools" --override-channels --channel conda-forge
+FORGE := --yes --quiet --override-channels --channel conda-forge
+CONDA_ADD = $(CONDA) $$([ -d .tools/conda-meta ] && echo install || echo create) $(FORGE) --prefix "$(CURDIR)/.tools"
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 PYTEST := .venv/bin/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
@@ -30,11 +32,12 @@ footage: testable
 testable: .venv/installed-dev redis
 	@.venv/bin/python -m compileall -q services shared
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev .venv/biome/bin/biome
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+	.venv/biome/bin/biome lint --error-on-warnings
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Needs Python 3.11 or later: set PYTHON.")'
@@ -48,6 +51,10 @@ lint: .venv/installed-dev
 .venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ .venv/installed
+
+.venv/biome/bin/biome: | .venv/pyvenv.cfg
+	$(if $(CONDA),,$(error The JavaScript linter comes from conda-forge: install micromamba, mamba or conda))
+	$(CONDA) create $(FORGE) --prefix "$(CURDIR)/.venv/biome" biome=2.4
 
 # apt comes last, since it needs root and starts a system service.
 redis: | .venv/pyvenv.cfg

@@ -33,7 +33,7 @@ export async function sendFaces(faces, { revive, ...who }) {
     if (!person && reply.person?.photo_count)
       waiting.push(...[...results.keys()].filter((face) => results.get(face).confirmable));
     person = reply.person ?? person;
-    batch.forEach((face, place) => results.set(face, { ...reply.photos[place], face }));
+    for (const [place, face] of batch.entries()) results.set(face, { ...reply.photos[place], face });
   }
   return { person, results: faces.map((face) => results.get(face)) };
 }

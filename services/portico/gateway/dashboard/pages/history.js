@@ -99,14 +99,16 @@ function timeline(filters, isFiltered) {
 
   function draw({ items, outages }) {
     const fresh = outages.items.filter(({ camera, started_at }) => !drawn.has(camera + started_at));
-    fresh.forEach(({ camera, started_at }) => drawn.add(camera + started_at));
+    for (const { camera, started_at } of fresh) drawn.add(camera + started_at);
     const entries = [
       ...items.map((passage) => [passage.started_at, passageRow(passage)]),
       ...fresh.map((outage) => [outage.ended_at ?? Date.now(), outageRow(outage)]),
     ].sort(([first], [second]) => new Date(second) - new Date(first));
-    const rows = entries.flatMap(([time, row]) =>
-      day(time) === heading ? [row] : [h("li.day", h("h2", (heading = day(time)))), row],
-    );
+    const rows = entries.flatMap(([time, row]) => {
+      if (day(time) === heading) return [row];
+      heading = day(time);
+      return [h("li.day", h("h2", heading)), row];
+    });
     if (outages.next) rows.push(warningRow("There were more outages", "Narrow the time to see them all."));
     return rows;
   }

@@ -45,7 +45,7 @@ export class ZoneEditor {
   /** For those who cannot click on the picture: halves the longest side, or starts a rectangle. */
   addCorner() {
     if (this.corners.length < 3) return this.#change(FIRST_CORNERS, 0);
-    const [from, to] = this.#sides().reduce((a, b) => (distance(...a) >= distance(...b) ? a : b));
+    const [from, to] = this.#sides().sort((a, b) => distance(...b) - distance(...a))[0];
     this.#insert([inside((from[0] + to[0]) / 2), inside((from[1] + to[1]) / 2)]);
   }
 
