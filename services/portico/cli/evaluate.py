@@ -9,6 +9,7 @@ import numpy as np
 import typer
 
 from portico.cli import output
+from portico.cli.extras import require_extra
 from portico.cli.trials import labelled_files, trials_of
 from portico.engines import load_engine
 from portico.enrolment.gallery import LiveGallery
@@ -40,6 +41,7 @@ def evaluate(
 
     A subfolder is named after an enrolled person's name, id or external id. Any other holds strangers.
     """
+    require_extra("evaluate")
     settings = load_settings()
     if camera and camera not in settings.cameras:
         raise SettingsError(f"the settings have no camera named {camera}")

@@ -8,13 +8,12 @@ import typer
 
 from portico import samples
 from portico.cli import output
+from portico.cli.extras import require_extra
 from portico.cli.train_landmarks import train_landmarks
 from portico.enrolment.folders import people_in
 from portico.enrolment.photos import decode_photo, read_photo
 from portico.enrolment.portrait import main_face, make_portrait
 from portico.errors import InputError, SettingsError
-from portico.training.anchors import learn_face_model
-from portico.training.regions import learn_region_model
 from portico.vision.face import Location, Picture, as_grey, cut_face
 from portico.vision.finding.finder import Finder
 from portico.vision.finding.landmarks import LandmarkNetwork
@@ -40,6 +39,7 @@ def train(
     """Learn the anchors and regions, or the landmark network, from whole faces and the sample people."""
     if install == bool(into):
         raise SettingsError("give either --output FOLDER or --install")
+    require_extra("train" if landmarks else "train-sift")
     if into:
         into.mkdir(parents=True, exist_ok=True)
     if landmarks:
@@ -50,6 +50,9 @@ def train(
 
 
 def _sift_models(folders: list[Path]) -> tuple[Fitted, Fitted]:
+    from portico.training.anchors import learn_face_model
+    from portico.training.regions import learn_region_model
+
     finder = Finder.sift()
     listed = [photos for folder in folders for photos in people_in(folder).values()]
     people = [

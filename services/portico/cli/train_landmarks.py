@@ -12,7 +12,7 @@ from portico.cli import output
 from portico.engines import model_files
 from portico.enrolment.folders import photos_in
 from portico.enrolment.photos import read_photo
-from portico.errors import InputError, SettingsError
+from portico.errors import InputError
 from portico.settings import load_settings
 from portico.training.landmarks.examples import Examples
 from portico.training.landmarks.photos import LabelledPhoto, label
@@ -23,10 +23,8 @@ from portico.vision.geometry import Points
 
 def train_landmarks(folders: list[Path], steps: int) -> Callable[[Path], None]:
     """Returns what saves the trained network."""
-    try:
-        from portico.training.landmarks import network
-    except ModuleNotFoundError as error:
-        raise SettingsError('--landmarks needs PyTorch: pip install ".[train]" in the checkout') from error
+    from portico.training.landmarks import network
+
     examples = Examples(labelled_photos(folders, YuNet(model_files(load_settings()).detector)), seed=0)
     with output.progress_bar("Training", steps) as advance:
         return partial(network.export, network.train(examples, steps, lambda _: advance(1)))

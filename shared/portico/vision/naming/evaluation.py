@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binomtest
 
 from portico.vision.geometry import Floats
 from portico.vision.naming.decision import Decision
@@ -49,6 +48,8 @@ def rates(trials: Sequence[Trial]) -> list[Rate]:
 
 
 def _rate(figure: str, count: int, of: int) -> Rate:
+    from scipy.stats import binomtest  # of the `evaluate` extra
+
     low, high = binomtest(count, of).proportion_ci()
     return Rate(figure, count, of, round(float(low), 5), round(float(high), 5))
 
