@@ -15,8 +15,9 @@ pytest_plugins = [
 
 @pytest.fixture(autouse=True)
 def isolated_settings(monkeypatch, tmp_path):
-    """No test sees the developer's own settings or data."""
-    for name in [name for name in os.environ if name.startswith("PORTICO_")]:
-        monkeypatch.delenv(name)
+    """No test sees the developer's own settings, data or proxy."""
+    for name in list(os.environ):
+        if name.startswith("PORTICO_") or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
     monkeypatch.setenv("PORTICO_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)

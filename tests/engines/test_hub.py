@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import threading
 from dataclasses import replace
@@ -12,6 +13,7 @@ from portico.errors import ModelError
 from portico.settings import load_settings
 from tests.support.needs import free_port, reference
 from tests.support.photos import write
+from tests.support.socks import SocksProxy
 
 
 class StandIn(BaseHTTPRequestHandler):
@@ -35,7 +37,6 @@ def stand_in(monkeypatch, tmp_path):
     server = HTTPServer(("127.0.0.1", 0), StandIn)
     server.files, server.requests, server.cut_at = {}, [], None
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.delenv("HF_HUB_OFFLINE")
     monkeypatch.setenv("PORTICO_CACHE", str(tmp_path / "cache"))
 
@@ -102,3 +103,41 @@ def test_nothing_is_asked_of_the_hub_unless_allowed(stand_in, monkeypatch):
     with pytest.raises(ModelError):
         load_engine(load_settings())
     assert stand_in.requests == []
+
+
+@pytest.fixture
+def proxy(stand_in, monkeypatch):
+    with SocksProxy(stand_in.server_port) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", proxy.url)
+        yield proxy
+        proxy.shutdown()
+
+
+def test_the_download_goes_through_a_socks_proxy(portico, stand_in, proxy):
+    files = [Path(record["file"]) for record in portico("models", "pull").records]
+    assert [file.read_bytes() for file in files] == list(stand_in.files.values())
+    assert proxy.connections == len(stand_in.requests)
+
+
+@pytest.mark.filterwarnings("ignore:unclosed <socket")  # httpcore drops it when the handshake fails
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [(b"", "timed out"), (b"HTTP/1.1 400 Bad Request\r\n\r\n", "SOCKS5"), (b"\5\xff", "proxy server")],
+)
+def test_a_proxy_that_is_silent_or_refuses_gives_one_line(portico, proxy, monkeypatch, answer, cause):
+    proxy.answer = answer
+    if not answer:
+        monkeypatch.setattr(hub, "_PATIENCE", 0.2)
+    outcome = portico("models", "pull")
+    gc.collect()
+    assert (outcome.status, outcome.err.count("\n")) == (1, 1)
+    assert cause in outcome.err
+
+
+@pytest.mark.parametrize("address", ["socks4://me:hunter2@127.0.0.1:1", "socks5://me:hunter2/@127.0.0.1:1"])
+def test_a_proxy_address_that_cannot_be_used_is_not_quoted(portico, stand_in, monkeypatch, address):
+    monkeypatch.setenv("ALL_PROXY", address)
+    outcome = portico("models", "pull")
+    assert (outcome.status, outcome.err.count("\n")) == (2, 1)
+    assert "ALL_PROXY" in outcome.err and "hunter2" not in outcome.err

@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 from tests.support import needs
-from tests.support.certificates import certify
+from tests.support.certificates import certify_privately
 from tests.support.waiting import until
 
 
@@ -23,13 +23,13 @@ class Mosquitto:
         lines = [f"user {getpass.getuser()}", "persistence true", f"persistence_location {folder}"]
         lines += [f"listener {self.port} 127.0.0.1", f"allow_anonymous {str(not password).lower()}"]
         if password:
-            (certificate, key), passwords = certify(folder), folder / "passwords"
+            (authority, certificate, key), passwords = certify_privately(folder), folder / "passwords"
             command = [needs.program("mosquitto_passwd"), "-c", "-b", passwords, "door", password]
             subprocess.run(command, check=True, capture_output=True)
             lines += [f"certfile {certificate}", f"keyfile {key}", f"password_file {passwords}"]
-            self.settings = {"url": f"mqtts://127.0.0.1:{self.port}", "ca_file": certificate}
+            self.settings = {"url": f"mqtts://127.0.0.1:{self.port}", "ca_file": authority}
             self.settings |= {"username": "door", "password": password}
-            self._client += ["--cafile", certificate, "-u", "door", "-P", password]
+            self._client += ["--cafile", authority, "-u", "door", "-P", password]
         self._config.write_text("\n".join(lines) + "\n")
 
     def start(self):

@@ -4,7 +4,7 @@ from urllib.parse import quote
 import redis
 
 from tests.support import needs
-from tests.support.certificates import certify
+from tests.support.certificates import certify_privately
 from tests.support.waiting import until
 
 
@@ -20,13 +20,14 @@ class RedisServer:
         if password:
             self._command += ["--requirepass", password]
         if tls:
-            certificate, key = certify(folder)
+            authority, certificate, key = certify_privately(folder)
             self._command += ["--port", "0", "--tls-port", str(port), "--tls-auth-clients", "no"]
             self._command += ["--tls-cert-file", certificate, "--tls-key-file", key]
-            self.url += f"?ssl_ca_certs={certificate}"
+            self.url += f"?ssl_ca_certs={authority}"
         else:
             self._command += ["--port", str(port)]
-        self.client = redis.Redis.from_url(self.url, protocol=2)
+        own_url = self.url + "&ssl_exclude_verify_flags=VERIFY_X509_STRICT" * tls
+        self.client = redis.Redis.from_url(own_url, protocol=2)
 
     def start(self):
         self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)

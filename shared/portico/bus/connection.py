@@ -1,6 +1,7 @@
 """Reaching Redis, and turning its errors into ours."""
 
 import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,8 @@ _OPTIONS: dict[str, Any] = {
     "socket_connect_timeout": 2,
     "socket_read_size": 1 << 20,  # most frames in one call
 }
+# For the reason that `outbound.accept_private_authorities` gives.
+_TLS_OPTIONS: dict[str, Any] = {"ssl_exclude_verify_flags": [ssl.VERIFY_X509_STRICT]}
 
 
 def socket_note(home: Path) -> Path:
@@ -55,8 +58,9 @@ def connect(settings: Settings) -> Bus:
     """A thread-safe client that connects when used, and never repeats a command by itself."""
     if settings.redis is None:
         return Redis.from_pool(ConnectionPool(_PrivateConnection, home=settings.home, **_OPTIONS))
+    url = settings.redis.get_secret_value()
     try:
-        bus = Redis.from_url(settings.redis.get_secret_value(), **_OPTIONS)
+        bus = Redis.from_url(url, **_OPTIONS, **(_TLS_OPTIONS if url.startswith("rediss:") else {}))
         pool = bus.connection_pool
         pool.connection_class(**pool.connection_kwargs)  # an unknown option in the URL shows only here
     except (ValueError, TypeError, RedisError):

@@ -66,6 +66,9 @@ def _download(model: HubFile, stream: IO[bytes]) -> None:
     import httpx
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress
+    from socksio import SOCKSError
+
+    from portico.outbound import http_client
 
     hub = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
     url = f"{hub}/{model.repository}/resolve/main/{model.name}"
@@ -73,7 +76,8 @@ def _download(model: HubFile, stream: IO[bytes]) -> None:
     columns = *Progress.get_default_columns(), DownloadColumn()
     try:
         with (
-            httpx.stream("GET", url, follow_redirects=True, timeout=_PATIENCE) as reply,
+            http_client(_PATIENCE, follow_redirects=True) as client,
+            client.stream("GET", url) as reply,
             Progress(*columns, console=console, disable=not console.is_terminal, transient=True) as bar,
         ):
             if not reply.is_success:
@@ -83,5 +87,7 @@ def _download(model: HubFile, stream: IO[bytes]) -> None:
                 bar.advance(task, stream.write(chunk))
                 if stream.tell() > _MAX_BYTES:
                     break
+    except SOCKSError as error:
+        raise no_models(f"cannot download {model.name}: the proxy does not speak SOCKS5") from error
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise no_models(f"cannot download {model.name}: {str(error).rstrip('.') or 'no answer'}") from error

@@ -15,6 +15,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from portico.errors import SettingsError, UnavailableError
 from portico.gateway.integrations.relay import PATIENCE
+from portico.outbound import accept_private_authorities
 from portico.settings.mqtt import Mqtt
 
 KEEPALIVE = 20  # seconds; the broker gives a silent client up after one and a half times this
@@ -27,9 +28,10 @@ def tls_context(settings: Mqtt, folder: Path) -> ssl.SSLContext | None:
             raise SettingsError("mqtt.ca_file is set, but mqtt.url does not start with mqtts://")
         return None
     try:
-        return ssl.create_default_context(cafile=settings.ca_file and folder / settings.ca_file.expanduser())
+        trust = ssl.create_default_context(cafile=settings.ca_file and folder / settings.ca_file.expanduser())
     except OSError as error:
         raise SettingsError(f"cannot use mqtt.ca_file {settings.ca_file}: {error.strerror}") from None
+    return accept_private_authorities(trust)
 
 
 class BrokerConnection:

@@ -11,6 +11,7 @@ import msgspec
 
 from portico.errors import UnavailableError
 from portico.gateway.integrations.relay import PATIENCE
+from portico.outbound import http_client
 from portico.settings.webhooks import Webhook
 from portico.store.events import Event
 
@@ -25,7 +26,7 @@ class WebhookReceiver:
         self._client: httpx.Client | None = None
 
     def tend(self) -> None:
-        self._client = self._client or httpx.Client(headers=self._headers)
+        self._client = self._client or http_client(PATIENCE, headers=self._headers)
 
     def send(self, event: Event, lifetime: float | None) -> None:
         assert self._client
