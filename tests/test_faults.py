@@ -42,12 +42,14 @@ def assert_as_in_a_quiet_run(store, bus, doorway):
     )
 
 
+@pytest.mark.slow
 def test_seeded_kills_change_no_passage(bus, store, enrolled, start, doorway):
     killed = feed_under_fire(start, bus, file_feed(bus), doorway.messages, kills=6, seed=1)
     assert {worker.args[3] for worker in killed} == {"align", "recognize"}
     assert_as_in_a_quiet_run(store, bus, doorway)
 
 
+@pytest.mark.slow
 def test_a_worker_paused_past_its_lease_writes_nothing_stale(bus, store, enrolled, start, doorway):
     paused = [start("align"), start("recognize")]
     with in_mid_walk(bus, doorway):
@@ -64,6 +66,7 @@ def test_a_worker_paused_past_its_lease_writes_nothing_stale(bus, store, enrolle
     assert_as_in_a_quiet_run(store, bus, doorway)
 
 
+@pytest.mark.slow
 def test_valkey_with_password_and_tls_and_a_postgresql_that_goes_away(
     start_redis, postgres, postgres_url, monkeypatch, request, start, doorway
 ):
@@ -124,6 +127,7 @@ def disk_full(_, worker):
     process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trouble", [locked, disk_full])
 def test_passages_wait_for_a_database_that_cannot_be_written(bus, store, enrolled, start, doorway, trouble):
     start("align")
@@ -138,6 +142,7 @@ def test_passages_wait_for_a_database_that_cannot_be_written(bus, store, enrolle
     assert_as_in_a_quiet_run(store, bus, doorway)
 
 
+@pytest.mark.slow
 def test_workers_stopped_together_finish_the_open_track(bus, store, enrolled, start, doorway):
     workers = [start(command) for command in ("recognize", "recognize", "align", "align")]
     until(lambda: all("ready" in worker.log for worker in workers))

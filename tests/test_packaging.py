@@ -29,6 +29,7 @@ def git_url(_):
     return f"git+{ROOT.as_uri()}" if (ROOT / ".git").exists() else lacking("a git checkout")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_an_install_runs_the_demo_with_no_download(source, tmp_path):
     fresh = tmp_path / "venv"

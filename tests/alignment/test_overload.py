@@ -17,6 +17,7 @@ from portico.bus.messages import End, Frame, TrackUpdate
 from portico.packing import pack
 from tests.support.bus import frame, rise_of
 from tests.support.clock import Clock
+from tests.support.marks import slow
 
 RATE = 5  # frames a second
 WALK = 2 * RATE
@@ -123,7 +124,7 @@ def busy_cameras(count, seconds):
 
 
 @pytest.mark.parametrize("bottleneck", ["alignment", "recognition"])
-@pytest.mark.parametrize("count", [3, 6, 12])
+@pytest.mark.parametrize("count", [3, slow(6), slow(12)])
 def test_a_quiet_camera_loses_nothing_and_busy_ones_share_the_rest_in_whole_walks(site, count, bottleneck):
     """There is room for two busy cameras."""
     cost, busy = 1 / (2 * RATE), busy_cameras(count, 80)

@@ -167,6 +167,7 @@ def test_a_stream_that_ends_quietly_is_tried_again_ever_more_slowly(capturing, m
     assert (np.diff(camera.calls[1:4]) >= [1, 2]).all()
 
 
+@pytest.mark.slow
 def test_cameras_that_take_forty_seconds_to_start_are_waited_for(capturing, rtsp_camera, mjpeg_camera, bus):
     mute, pictureless, slow = rtsp_camera(), rtsp_camera(), mjpeg_camera()
     mute.server.process.send_signal(signal.SIGSTOP)

@@ -41,6 +41,7 @@ def test_with_models_it_is_neural_and_a_real_site_sees_nothing_of_it(scratch, mo
     assert not list(scratch.iterdir())  # ONNX Runtime's telemetry, if on, leaves a file there too
 
 
+@pytest.mark.slow
 def test_on_a_terminal_its_link_signs_in_and_ctrl_c_leaves_nothing(scratch, tmp_path):
     terminal, ours = pty.openpty()
     log = tmp_path / "log"
@@ -58,6 +59,7 @@ def test_on_a_terminal_its_link_signs_in_and_ctrl_c_leaves_nothing(scratch, tmp_
     os.close(terminal), os.close(ours)
 
 
+@pytest.mark.slow
 def test_it_writes_its_samples_for_use_elsewhere(portico, sift):
     (written,) = portico("demo", "--write", "samples").records
     assert len(portico("enroll", written["people"]).records) == len(ENROLLED)

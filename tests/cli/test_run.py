@@ -62,12 +62,14 @@ def test_a_file_gives_dated_detailed_events_opens_no_port_and_leaves_nothing(
     assert_nothing_is_left(family, socket)
 
 
+@pytest.mark.slow
 def test_two_runs_in_one_new_home_each_print_their_own_passages(sift, start, doorway):
     runs = [start("run", doorway.clip) for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]
     assert [[passage["reason"] for passage in run.events()] for run in runs] == [["nobody_enrolled"] * 3] * 2
 
 
+@pytest.mark.slow
 def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
     sift, portico, start, doorway, mjpeg_camera
 ):
@@ -108,6 +110,7 @@ def test_nothing_is_left_even_after_sigkill(sift, start, doorway):
     assert_nothing_is_left(family, socket)
 
 
+@pytest.mark.slow
 def test_closing_the_terminal_finishes_the_open_track(enrolled, start, doorway):
     run = start("run", doorway.clip, "--realtime")
     until(lambda: run.events("identified"))
@@ -116,6 +119,7 @@ def test_closing_the_terminal_finishes_the_open_track(enrolled, start, doorway):
     assert names(run)[0] == doorway.names[0]
 
 
+@pytest.mark.slow
 def test_stopping_while_the_database_is_locked_says_that_walks_are_lost(enrolled, start, doorway):
     with closing(sqlite3.connect(load_settings().home / "portico.db")) as holder:
         holder.execute("BEGIN EXCLUSIVE")
@@ -126,6 +130,7 @@ def test_stopping_while_the_database_is_locked_says_that_walks_are_lost(enrolled
     assert "the last walks are lost" in run.log
 
 
+@pytest.mark.slow
 def test_a_file_whose_redis_dies_fails_the_run_and_leaves_no_name_without_a_passage(enrolled, start, doorway):
     run = start("run", doorway.clip, "--realtime")
     until(lambda: run.events("identified"))
@@ -141,6 +146,7 @@ def test_a_file_whose_reader_is_killed_fails_the_run_and_is_not_read_twice(sift,
     assert "capture-files ended early (SIGKILL)" in run.log
 
 
+@pytest.mark.slow
 def test_a_message_that_is_set_aside_makes_a_run_fail_in_part(bus, sift, start, doorway):
     bus.xadd(keys.frames("door"), {"file": b"\xc1"})
     run = start("run", doorway.clip)

@@ -9,6 +9,7 @@ from portico.vision.regions.describer import RegionDescriber
 from portico.vision.regions.model import RegionModel
 
 
+@pytest.mark.slow
 def test_trained_models_find_and_tell_apart_faces(
     portico, tmp_path, monkeypatch, located_samples, sample_faces
 ):

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sysconfig
+import time
 from pathlib import Path
 
 import yaml
@@ -72,7 +73,7 @@ class LocalStack:
             return re.sub("|".join(map(re.escape, places)), lambda match: places[match[0]], text)
 
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        image = {"PATH": path, "PORTICO_HOME": str(own), "PORTICO_CACHE": str(self.folder / "cache")}
+        image = {"PATH": path, "PORTICO_HOME": str(own), "PORTICO_CACHE": os.environ["PORTICO_CACHE"]}
         env = image | {key: local(value) for key, value in service.get("environment", {}).items()}
         command = [*([program] if program else []), *map(local, service["command"]), *extra]
         self.processes.append(subprocess.Popen(command, env=env, cwd=own, stdout=subprocess.DEVNULL))
@@ -81,6 +82,7 @@ class LocalStack:
         def healthy():
             assert process.poll() is None, f"{name} exited"
             check[1:1] = ["-p", str(self.redis_port)] if check[:2] == ["redis-cli", "-e"] else []
+            time.sleep(0.5)  # each check is a process, which takes CPU from the one that is starting
             return subprocess.run(check, env=env, capture_output=True).returncode == 0
 
         return healthy

@@ -1,12 +1,14 @@
 import subprocess
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from portico.samples.clips import Walk, write_clip
 from tests.support.dashboard import enrol, go, press, sample_photo
 
 
+@pytest.mark.slow
 def test_sign_in_enrol_watch_correct_and_erase(page, gateway, tmp_path):
     page.goto(gateway.url)
     page.get_by_label("Token").fill(gateway.token)

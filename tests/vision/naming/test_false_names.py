@@ -18,6 +18,7 @@ def wild(folder):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("embedder", ["plain", "offset", "32 numbers", "512, none negative"])
 def test_few_strangers_are_named_and_many_of_ten_enrolled_are_with_any_embedder(neural, embedder):
     engine = with_embedder(neural, embedder)

@@ -108,6 +108,7 @@ def test_all_tries_of_a_passage_together_spend_the_rate_once(looks):
     assert early + share_of_rate(looks, final=True) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("people", "mean", "spread"), [(3, 0, 1), (10, 0.8, 0.02), (200, -30, 9)])
 def test_a_stranger_who_lingers_is_named_at_the_set_rate_on_any_scale(people, mean, spread):
     gallery, random = gallery_of(people, rate=0.05, mean=mean, spread=spread), np.random.default_rng(0)

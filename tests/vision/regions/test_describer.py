@@ -52,6 +52,7 @@ def test_the_right_person_comes_first_under_other_light_or_with_a_smile(name, ev
     assert np.mean([people[scores(index, face).argmax()] == person for person, face in probes]) >= share
 
 
+@pytest.mark.slow
 def test_a_gallery_of_one_seldom_names_strangers_from_its_own_studio():
     enrolled, probes = faces_in("studio/gallery", 3), faces_in("studio/probes")
     samples = describe_samples(Engine("sift", Finder.sift, RegionDescriber))

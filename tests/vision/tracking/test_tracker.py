@@ -8,6 +8,7 @@ from portico.samples.clips import FPS, Walk, frames
 from portico.vision.parts import part_of
 from portico.vision.tracking.tracker import Tracker
 from portico.vision.view import View
+from tests.support.marks import slow
 from tests.support.scenes import line, reports_of, scene, tracks_of, view
 
 EMPTY = [scene()]
@@ -58,7 +59,7 @@ def test_a_walk_behind_a_pillar_is_one_track(either_engine):
 
 @pytest.mark.parametrize(("brightness", "grain"), [(1, 0), (0.3, 0), (0.3, 3)])
 @pytest.mark.parametrize("pillar", [None, (190, 290)])
-@pytest.mark.parametrize("people", [(7, 2), (21, 30), (12, 4)])
+@pytest.mark.parametrize("people", [(7, 2), slow((21, 30)), slow((12, 4))])
 def test_a_track_does_not_pass_to_somebody_else(either_engine, people, pillar, brightness, grain):
     first, second = (crossing(person, 4, pillar) for person in people)
     noise = iter(np.random.default_rng(0).normal(0, grain, (31, *first[0].shape[:2], 1)))
