@@ -92,3 +92,21 @@ def test_a_variable_for_a_whole_table_must_be_json(load, monkeypatch):
     with pytest.raises(SettingsError, match="mqtt") as refusal:
         load("")
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_setting_that_is_one_of_a_few_words_takes_any_case(monkeypatch):
+    monkeypatch.setenv("PORTICO_ENGINE", "SIFT")
+    monkeypatch.setenv("PORTICO_CAMERAS__DOOR__RTSP_TRANSPORT", "UDP")
+    hook = {"url": "http://localhost/Hook", "secret": "A" * 44, "events": ["Passage", "PERSON.ERASED"]}
+    settings = load_settings(
+        cameras={"door": {"approaching": "Out"}}, webhooks={"a": hook}, workers={"metrics": "Off"}
+    )
+    door = settings.cameras["door"]
+    assert (settings.engine, door.approaching, door.rtsp_transport) == ("sift", "out", "udp")
+    assert (settings.webhooks["a"].events, settings.workers.metrics) == (("passage", "person.erased"), "off")
+    with pytest.raises(SettingsError, match="'in' or 'out'"):
+        load_settings(cameras={"door": {"approaching": "Inward"}})
+
+
+def test_the_engine_s_flag_takes_any_case(portico):
+    assert portico("people", "--engine", "SIFT").status == 0

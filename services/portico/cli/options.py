@@ -17,7 +17,9 @@ def _option(flag: str, variable: str, help: str, metavar: str | None = None) -> 
         if value:
             os.environ[variable] = str(value)
 
-    return typer.Option(flag, callback=export, expose_value=False, help=help, metavar=metavar)
+    return typer.Option(
+        flag, callback=export, expose_value=False, case_sensitive=False, help=help, metavar=metavar
+    )
 
 
 def _declarations(

@@ -15,13 +15,14 @@ from portico.settings.gateway import Gateway
 from portico.settings.mistakes import explain
 from portico.settings.mqtt import Mqtt
 from portico.settings.retention import Retention
+from portico.settings.section import AnyCase
 from portico.settings.webhooks import Webhook
 from portico.settings.workers import Workers
 
 _Place = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, AnyCase):
     model_config = SettingsConfigDict(
         env_prefix="PORTICO_",
         env_nested_delimiter="__",

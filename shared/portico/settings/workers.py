@@ -1,3 +1,5 @@
+from typing import Literal
+
 from pydantic import Field
 
 from portico.settings.section import Section
@@ -6,7 +8,7 @@ from portico.settings.section import Section
 class Workers(Section):
     """The worker processes and their streams."""
 
-    metrics: str = Field(
+    metrics: Literal["off"] | str = Field(
         "off",
         description='Where a worker, or `run` for all of its workers, serves metrics: "127.0.0.1:9464".',
     )
