@@ -76,6 +76,8 @@ services:
       <<: [*environment, *database]
       PORTICO_TOKEN: ${PORTICO_TOKEN:?put it in .env}
       PORTICO_GATEWAY__LISTEN: 0.0.0.0:8080
+      PORTICO_HOME: /var/lib/portico
+    volumes: ["models:/var/cache/portico", "home:/var/lib/portico"]
     ports: ["127.0.0.1:8080:8080"]
     healthcheck: { <<: *health, test: [CMD, python, -c, *fetch, "http://127.0.0.1:8080/healthz"] }
 
@@ -129,6 +131,7 @@ configs:
 
 volumes:
   database:
+  home: # the ledger of erasures, which a restore applies
   models:
   metrics:
   grafana:

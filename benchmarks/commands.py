@@ -19,7 +19,7 @@ from statistics import median
 import numpy as np
 from sqlalchemy import bindparam
 
-from benchmarks.history import fill
+from benchmarks.history import KEY, fill
 from portico import samples
 from portico.engines import load_engine
 from portico.enrolment.applicants import Applicant, Offer
@@ -28,6 +28,7 @@ from portico.enrolment.gallery import LiveGallery
 from portico.enrolment.photos import find_photos
 from portico.settings import load_settings
 from portico.store import open_store, tables
+from portico.store.keys import encrypt
 from tests.support.photos import saved, scene
 
 LARGE_GALLERY = 100_000
@@ -87,7 +88,7 @@ def large_photos(enroller):
 
 def large_gallery(small, settings):
     """Its templates repeat those of the small one, which costs as much to load as different ones."""
-    known = cycle([stored.data for stored in small.store.gallery.templates(small.model_hash)])
+    known = cycle([encrypt(KEY, stored.data) for stored in small.store.gallery.templates(small.model_hash)])
     with open_store(settings) as store:
         rows = [{"who": who, "data": next(known)} for who in fill(store, passages=1, people=LARGE_GALLERY)]
         theirs = tables.templates.update().where(tables.templates.c.photo_id == bindparam("who"))

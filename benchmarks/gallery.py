@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
-from benchmarks.history import fill
+from benchmarks.history import KEY, fill
 from benchmarks.labelled import reference_engine
 from benchmarks.measuring import milliseconds
 from portico import samples
@@ -23,6 +23,7 @@ from portico.enrolment.gallery import LiveGallery
 from portico.packing import pack
 from portico.settings import load_settings
 from portico.store import open_store, tables
+from portico.store.keys import encrypt
 from portico.vision.naming.conditions import measure as measure_conditions
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.parts import cut_to
@@ -40,12 +41,13 @@ def enrol(store, describer, face, people):
     with store.database.writing() as connection:
         for start in range(0, people, 1000):
             rows = [
-                {"photo_id": id, "person_id": id, "data": pack(synthetic(template, random))}
+                {"photo_id": id, "person_id": id, "data": encrypt(KEY, pack(synthetic(template, random)))}
                 for id in ids[start : start + 1000]
             ]
             connection.execute(tables.templates.insert().values(model_hash=describer.model_hash), rows)
-            measured = tables.conditions.insert().values(data=measure_conditions(face).tobytes())
-            connection.execute(measured, [{"photo_id": row["photo_id"]} for row in rows])
+        connection.execute(
+            tables.conditions.update(), {"data": encrypt(KEY, measure_conditions(face).tobytes())}
+        )
     return ids
 
 

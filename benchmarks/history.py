@@ -8,7 +8,7 @@ import itertools
 import random
 import statistics
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from functools import partial
 
@@ -18,6 +18,7 @@ from portico.store import open_store, tables
 from portico.store.database import put
 from portico.store.events import HEAD
 from portico.store.history import Search
+from portico.store.keys import encrypt, new_key
 from portico.store.values import now
 from tests.support.postgres import Postgres
 from tests.support.records import CONDITIONS, MODEL, new_passage
@@ -29,26 +30,29 @@ REGULARS = 1000  # the people who have passages; the first of them has a tenth o
 DAYS = 29
 BATCH = 5000
 ROUNDS = 3
+KEY = new_key()  # of every photo
 
 
 def fill(store, passages=1_000_000, people=REGULARS):
     """Fill an empty store with a month of passages. Gives the people's ids, the most often seen first."""
     chance = random.Random(0)
     ids = [chance.randbytes(8).hex() for _ in range(people)]
-    _insert(store, tables.people, map(_person, ids))
+    insert(store, tables.people, map(_person, ids))
     photo = {"landmarks": [], "created_at": now(), "face_jpeg": b"", "data": b""}
-    _insert(store, tables.photos, ({"id": id, "person_id": id, "digest": id, **photo} for id in ids))
-    _insert(store, tables.conditions, ({"photo_id": id, "data": CONDITIONS} for id in ids))
-    template = {"model_hash": MODEL, "data": chance.randbytes(1024)}
-    _insert(store, tables.templates, ({"photo_id": id, "person_id": id, **template} for id in ids))
-    _insert(store, tables.cameras, ({"name": camera} for camera in CAMERAS))
-    _insert(store, tables.passages, _passages(chance, passages, ids[:REGULARS]))
+    insert(store, tables.photos, ({"id": id, "person_id": id, "digest": id, **photo} for id in ids))
+    insert(store, tables.photo_keys, ({"photo_id": id, "secret": KEY} for id in ids))
+    insert(store, tables.conditions, ({"photo_id": id, "data": encrypt(KEY, CONDITIONS)} for id in ids))
+    template = {"model_hash": MODEL, "data": encrypt(KEY, chance.randbytes(1024))}
+    insert(store, tables.templates, ({"photo_id": id, "person_id": id, **template} for id in ids))
+    insert(store, tables.cameras, ({"name": camera} for camera in CAMERAS))
+    insert(store, tables.passages, _passages(chance, passages, ids[:REGULARS]))
+    insert(store, tables.holds, ({"passage_seq": seq, "note": ""} for seq in range(1, passages + 1, 2000)))
     with store.database.writing() as connection:
         put(connection, tables.counters, name=HEAD, value=passages)
     return ids
 
 
-def _insert(store, table, rows):
+def insert(store, table, rows):
     while batch := list(itertools.islice(rows, BATCH)):
         with store.database.writing() as connection:
             connection.execute(table.insert(), batch)
@@ -78,8 +82,7 @@ def _passages(chance, count, regulars):
             "outcome": outcome,
             "face_width": chance.uniform(40, 160),
             "score": chance.uniform(0, 12),
-            "held": (held := seq % 2000 == 1),
-            "hold": "" if held else None,
+            "held": seq % 2000 == 1,
         }
 
 
@@ -113,26 +116,35 @@ def measure(store, ids):
         f"{len(ids):,} templates": lambda: list(store.gallery.templates(MODEL)),
     }.items():
         print(f"{name}: {milliseconds(call, ROUNDS):.1f} ms")
-    leaver = store.people.create("Leaver", by="benchmark")
-    print(f"erasing a person: {milliseconds(partial(store.erase, leaver.id, by='benchmark')):.0f} ms")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--postgres", action="store_true", help="use a temporary PostgreSQL server")
-    parser.add_argument("--passages", type=int, default=1_000_000)
-    parser.add_argument("--people", type=int, default=100_000)
-    options = parser.parse_args()
+def parser(description):
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("--postgres", action="store_true", help="use a temporary PostgreSQL server")
+    arguments.add_argument("--passages", type=int, default=1_000_000)
+    arguments.add_argument("--people", type=int, default=100_000)
+    return arguments
+
+
+@contextmanager
+def filled_store(options, add_more=lambda store: None):
+    """A temporary store, its settings, and the people's ids."""
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         url = f"sqlite:///{home}/portico.db"
         if options.postgres:
             url = stack.enter_context(Postgres()).new_database()
-        store = stack.enter_context(open_store(load_settings(home=home, database=url)))
+        store = stack.enter_context(open_store(settings := load_settings(home=home, database=url)))
         ids = fill(store, options.passages, options.people)
+        add_more(store)
         if options.postgres:
             with store.database.maintaining() as connection:
                 connection.exec_driver_sql("VACUUM ANALYZE")  # as autovacuum would have, over a month
+        yield store, settings, ids
+
+
+def main():
+    with filled_store(parser(__doc__).parse_args()) as (store, _, ids):
         measure(store, ids)
 
 

@@ -9,8 +9,8 @@ RUN pip --python /opt/portico/bin/python install --no-cache-dir --constraint con
 
 FROM python:3.11-slim
 COPY --from=build /opt/portico /opt/portico
-RUN useradd --uid 10001 --home-dir /tmp --no-create-home portico && install -d -o portico /var/cache/portico
-# With PostgreSQL and PORTICO_TOKEN set, nothing in the home folder needs to last.
+RUN useradd --uid 10001 --home-dir /tmp --no-create-home portico && install -d -o portico /var/cache/portico /var/lib/portico
+# A worker's home folder need not last. The gateway's should, for its ledger: mount it at /var/lib/portico.
 ENV PATH=/opt/portico/bin:$PATH PORTICO_HOME=/tmp/portico PORTICO_CACHE=/var/cache/portico
 USER 10001
 CMD ["portico", "--help"]

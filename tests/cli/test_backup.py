@@ -1,4 +1,7 @@
+import signal
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -9,7 +12,8 @@ from portico.store import open_store, tables
 from portico.store.baselines import BaselineKey
 from portico.store.history import Search
 from portico.vision.naming.baselines import Residual
-from tests.support.records import MODEL, START, add_face, enrol, walk
+from tests.support.records import MODEL, START, add_face, enrol, found_in, new_photo, walk
+from tests.support.waiting import until
 
 
 def contents(store):
@@ -23,6 +27,10 @@ def test_a_site_moves_from_sqlite_to_postgresql_and_back(portico, store, postgre
     passage = walk(store, enrol(store, "José 김"), frames=[])
     add_face(store, passage)
     store.erase(enrol(store, "Ada", external_id="1").id, by="test")
+    store.photos.remove(
+        store.photos.add(passage.person_id, new_photo(), by="test", templates={}).id, by="test"
+    )
+    passage = store.passages.hold(passage.id, "case 7", by="test")
     store.gallery.put_calibration(MODEL, b"\x00\xff")
     store.baselines.teach(BaselineKey(MODEL, "door"), {passage.person_id: Residual(0.5, 1.0)})
     store.cameras.report("door", "down", START)
@@ -38,7 +46,8 @@ def test_a_site_moves_from_sqlite_to_postgresql_and_back(portico, store, postgre
         with open_store(load_settings()) as restored:
             assert contents(restored) == before
             assert restored.history.get(passage.id) == passage
-            assert restored.events.head() == head
+            assert restored.events.head() > head
+            assert restored.history.picture(passage.id) == store.history.picture(passage.id)
 
 
 def test_a_backup_taken_amid_writes_is_of_one_moment(portico, any_store, monkeypatch, tmp_path):
@@ -74,3 +83,54 @@ def test_a_missing_or_cut_backup_gets_one_line(portico, tmp_path, keep):
         (tmp_path / "cut.db").write_bytes((tmp_path / "whole.db").read_bytes()[:keep])
     result = portico("restore", "cut.db")
     assert (result.status, len(result.err.splitlines()), "cut.db" in result.err) == (1, 1, True)
+
+
+STALLED = """
+import sys
+from portico.cli import backup
+from portico.cli.main import main
+
+def back_up(*arguments):
+    whole = real(*arguments)
+    print("written", flush=True)
+    sys.stdin.read()
+    return whole
+
+real, backup.back_up = backup.back_up, back_up
+main(["backup", "backups/site.db"])
+"""
+
+
+@pytest.fixture
+def stalled_backup(store, tmp_path):
+    """It has written its draft, and goes on when its input is closed."""
+    enrol(store, "Zephyrine")
+    (tmp_path / "backups").mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-c", STALLED], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        assert process.stdout.readline() == b"written\n"
+        assert found_in(tmp_path / "backups", [b"Zephyrine"])
+        yield process
+        process.kill()
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=lambda how: how.name)
+def test_an_interrupted_backup_leaves_no_draft(stalled_backup, tmp_path, how):
+    stalled_backup.send_signal(how)
+    assert stalled_backup.wait() == -how
+    if how == signal.SIGKILL:
+        until(lambda: not any((tmp_path / "backups").iterdir()))
+    assert list((tmp_path / "backups").iterdir()) == []
+
+
+def test_a_backup_removes_the_drafts_of_a_power_cut_but_not_one_that_is_being_written(
+    portico, stalled_backup, tmp_path
+):
+    for name in ("unfinished-portico-abc", ".portico-abc"):
+        (tmp_path / "backups" / name).mkdir()
+        (tmp_path / "backups" / name / "draft").write_text("Zephyrine")
+    assert portico("backup", "backups/other.db").status == 0
+    stalled_backup.stdin.close()
+    assert stalled_backup.wait() == 0
+    assert sorted(file.name for file in (tmp_path / "backups").iterdir()) == ["other.db", "site.db"]

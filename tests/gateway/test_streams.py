@@ -12,7 +12,8 @@ import pytest
 
 from portico.gateway import streams
 from portico.relay import relay
-from portico.store.retention import expire
+from portico.settings.retention import Retention
+from portico.store.retention import Housekeeping
 from tests.support.event_stream import following
 from tests.support.manual import example
 from tests.support.records import enrol, new_passage, walk
@@ -92,7 +93,7 @@ def test_a_stream_waits_for_a_database_that_is_away(postgres, postgres_url, star
 @pytest.mark.parametrize(("cursor", "status"), [("0", 410), ("3", 410), ("9" * 30, 410), ("abc", 400)])
 def test_a_cursor_that_cannot_be_resumed_is_an_error(gateway, cursor, status):
     walk(gateway.store), walk(gateway.store)
-    expire(gateway.store.database, gateway.settings.retention.model_copy(update={"passage_days": 1e-9}))
+    Housekeeping(gateway.store.database, Retention(passage_days=1e-9), gateway.store.ledger_file).run()
     assert gateway.client.get("events", headers={"Last-Event-ID": cursor}).status_code == status
 
 

@@ -6,9 +6,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from portico.store import retention
 from portico.store.baselines import BaselineKey
-from portico.store.values import now
 from portico.vision.naming.baselines import Baseline, Residual
 from tests.support.records import CONDITIONS, MODEL, enrol, new_photo, walk
 
@@ -68,11 +66,9 @@ def test_an_export_holds_their_own_sums_and_conditions(any_store, people):
     assert (line["person_id"], line["camera"], line["residual"]) == (ada.id, "door", SEEN.value)
 
 
-def test_a_recordings_copy_expires_in_an_hour_and_the_cameras_with_the_passages(
-    any_store, people, monkeypatch
-):
+def test_a_recordings_copy_expires_in_an_hour_and_the_cameras_with_the_passages(any_store, people, days_pass):
     def left_after(**time):
-        monkeypatch.setattr(retention, "now", lambda: now() + timedelta(**time))
+        days_pass(timedelta(**time) / timedelta(days=1))
         any_store.expire()
         return any_store.baselines.of(CLIP).get(ada.id)
 

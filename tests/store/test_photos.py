@@ -1,21 +1,19 @@
 import io
 import json
-from datetime import timedelta
 from zipfile import ZipFile
 
 import pytest
 from sqlalchemy import select
 
-from portico.store import retention, tables
+from portico.store import tables
 from portico.store.photos import Origin
-from portico.store.values import now
 from tests.support.records import MODEL, add_face, enrol, new_photo, walk
 
 
-def test_a_photo_remembers_its_passage_even_once_that_has_expired(any_store, monkeypatch):
+def test_a_photo_remembers_its_passage_even_once_that_has_expired(any_store, days_pass):
     ada = enrol(any_store, "Ada")
     face = add_face(any_store, passage := walk(any_store, ada))
-    monkeypatch.setattr(retention, "now", lambda: now() + timedelta(days=31))
+    days_pass(31)
     any_store.expire()
     origins = {photo.id: photo.origin for photo in any_store.photos.of(ada.id)}
     assert origins == {ada.photo_id: None, face.id: Origin(passage.id, "door")}

@@ -3,20 +3,21 @@ from datetime import timedelta
 import pytest
 
 from portico.settings import load_settings
-from portico.store import retention
+from portico.store import clock, events, open_store, passages, retention
 from portico.store.events import CursorExpiredError
 from portico.store.history import Search
 from portico.store.values import now
-from tests.support.records import START, enrol, found_in, new_passage, walk
+from tests.support.clock import Clock
+from tests.support.records import START, enrol, found_in, keys_of, new_passage, walk
 
 
 @pytest.fixture
-def after(any_store, monkeypatch):
+def after(any_store, monkeypatch, days_pass):
     """Runs retention so many days from now, and gives the number of pictures of each passage left."""
     monkeypatch.setattr(retention, "BATCH", 1)
 
     def expire(days):
-        monkeypatch.setattr(retention, "now", lambda: now() + timedelta(days=days))
+        days_pass(days)
         any_store.expire()
         return {passage.id: passage.pictures for passage in any_store.history.page(Search()).items}
 
@@ -72,12 +73,128 @@ def test_passages_of_an_old_recording_are_not_lost_at_once(store):
     assert store.history.get(passage.id) == passage
 
 
-def test_expired_pictures_and_removed_photos_leave_the_files_of_a_quiet_site(store, monkeypatch):
-    stranger, photo_id = new_passage(), enrol(store, "Ada").photo_id
-    store.passages.record(stranger)
-    traces = [jpeg[-12:] for jpeg in (*stranger.pictures, store.photos.data(photo_id))]
+def test_expired_pictures_and_removed_photos_leave_the_files_of_a_quiet_site(store, days_pass):
+    ada = enrol(store, "Ada")
+    stranger, named = walk(store), walk(store, ada)
+    traces = keys_of(store, [ada.photo_id], [stranger])
     assert found_in(load_settings().home, traces) == traces
-    store.photos.remove(photo_id, by="test")
-    monkeypatch.setattr(retention, "now", lambda: now() + timedelta(days=2))
+    store.photos.remove(ada.photo_id, by="test")
+    days_pass(2)
     store.expire()
     assert found_in(load_settings().home, traces) == []
+    assert store.history.picture(named.id)
+
+
+class Host:
+    """Its clock can be set, and its hours pass at once."""
+
+    def __init__(self, monkeypatch):
+        self._running = Clock(monkeypatch, clock)
+        self.error = timedelta()
+        for module in (retention, events, passages):
+            monkeypatch.setattr(module, "now", self.now)
+
+    def now(self):
+        return now() + self.error + timedelta(seconds=self._running.elapsed)
+
+    def run(self, hours, *stores):
+        for hour in range(hours + 1):
+            self._running.sleep(3600 if hour else 0)
+            for store in stores:
+                store.expire()
+
+
+@pytest.fixture
+def host(monkeypatch):
+    return Host(monkeypatch)
+
+
+def kept(store):
+    return (
+        len(store.history.page(Search()).items),
+        len(store.events.after(None)),
+        len(store.audit.page().items),
+    )
+
+
+@pytest.mark.parametrize("at_start", [False, True])
+def test_a_clock_that_is_ahead_for_a_while_deletes_nothing_and_is_logged_once(
+    any_store, host, caplog, at_start
+):
+    passage = walk(any_store, enrol(any_store, "Ada"))
+    before = kept(any_store)
+    if not at_start:
+        host.run(0, any_store)
+    host.error = timedelta(days=400)
+    host.run(2, any_store)
+    assert caplog.text.count("400 days later than expected") == 1
+    host.error = timedelta()
+    host.run(25, any_store)
+    assert (kept(any_store), any_store.history.get(passage.id)) == (before, passage)
+
+
+def test_a_jump_is_believed_after_24_running_hours_however_many_processes_run_or_restart(any_store, host):
+    walk(any_store, enrol(any_store, "Ada"))
+    host.error = timedelta(days=400)
+    with open_store(load_settings()) as other:
+        host.run(12, any_store, other)
+    host.error += timedelta(hours=20)  # switched off
+    with open_store(load_settings()) as restarted:
+        host.run(11, restarted)
+        assert all(kept(any_store))
+        host.run(1, restarted)
+    assert kept(any_store) == (0, 0, 0)
+
+
+def test_what_was_due_anyway_expires_while_a_jump_is_on_trial(store, host):
+    stranger = walk(store)
+    host.run(20, store)
+    host.error = timedelta(days=400)
+    host.run(5, store)
+    assert store.history.get(stranger.id).pictures == 0
+
+
+def test_a_second_jump_neither_rides_on_the_first_one_s_trial_nor_restarts_it(store, host):
+    named = walk(store, enrol(store, "Ada"))
+    host.error = timedelta(days=10)
+    host.run(23, store)
+    host.error = timedelta(days=400)
+    host.run(2, store)
+    assert store.history.get(named.id).pictures == 0
+
+
+def test_one_host_with_a_wrong_clock_is_never_believed(any_store, host):
+    walk(any_store, enrol(any_store, "Ada"))
+    with open_store(load_settings()) as wrong:
+        for _ in range(4):
+            host.error = timedelta(days=400)
+            host.run(10, wrong)
+            host.error = timedelta()
+            host.run(0, any_store)
+    assert all(kept(any_store))
+
+
+def test_a_pause_that_makes_nothing_due_gets_no_warning(store, host, caplog):
+    walk(store, enrol(store, "Ada"))
+    host.error = timedelta(days=3)
+    host.run(1, store)
+    assert not caplog.text
+
+
+def test_an_event_from_a_clock_that_was_behind_takes_no_earlier_one_with_it(any_store, host):
+    first = walk(any_store)
+    host.error = timedelta(days=-400)
+    walk(any_store)
+    host.error = timedelta()
+    host.run(0, any_store)
+    assert any_store.events.after(0)[0].seq == first.seq
+
+
+def test_a_passage_from_a_clock_that_was_ahead_expires_with_its_neighbours(any_store, host, days_pass):
+    host.error = timedelta(days=400)
+    walk(any_store)
+    host.error = timedelta()
+    walk(any_store)
+    days_pass(31)
+    any_store.expire()
+    assert kept(any_store) == (0, 0, 0)

@@ -56,6 +56,7 @@ class LocalStack:
                 2
             ],
             "/etc/portico/portico.toml": config["configs"]["settings"]["file"],
+            "/var/lib/portico": str(folder / "home"),
             "/tmp/demo": str(folder / "demo"),
         }
 

@@ -1,17 +1,19 @@
-"""A database as version 0.1.0 wrote it, with schema 0001 and a row in every table."""
+"""A database as version 0.1.0 wrote it, with schema 0001 and a value in every column of every table."""
 
-from sqlalchemy import MetaData
+from sqlalchemy import MetaData, func, select
 
 from portico import samples
 from portico.enrolment.portrait import as_jpeg, main_face, make_portrait
 from portico.packing import pack
 from portico.store import schema
 from portico.store.engines import new_engine
+from portico.store.keys import decrypt, picture_key
 from portico.store.photos import digest_of
 from portico.vision.face import LANDMARKS, cut_face
 from portico.vision.parts import PARTS
 
 AT = 1_798_880_400_800  # milliseconds; too many for 32 bits
+SECRETS = {"valid": "portico_valid", "revoked": "portico_revoked", "session": "portico_session"}
 SCALE = {"mean": 0.02, "spread": 0.11, "skew": 0.2}
 
 
@@ -25,19 +27,46 @@ def write(url, engine):
             for row in made[table.name]:
                 connection.execute(table.insert(), row)
         written = rows(connection)
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("ANALYZE")  # as each of its erasures did
     database.dispose()
     return written
 
 
 def rows(connection):
-    """By table. Each row ends with which of its columns are SQL's NULL, which JSON's null is not."""
-    return {
-        table.name: {
-            repr(row)
-            for row in connection.execute(table.select().add_columns(*(one.is_(None) for one in table.c)))
-        }
-        for table in _tables(connection)
-    }
+    """By table. A row leaves out the columns that are SQL's NULL, which JSON's null is not."""
+    found = {}
+    for table in _tables(connection):
+        query = select(*table.c, *(one.is_(None) for one in table.c))
+        found[table.name] = [
+            {name: row[at] for at, name in enumerate(table.c.keys()) if not row[len(table.c) + at]}
+            for row in connection.execute(query.order_by(*table.primary_key))
+        ]
+    return found
+
+
+def as_released(connection):
+    """The rows of a current database, with faces decrypted and holds' notes back in their passages."""
+    found = rows(connection)
+    photo_keys = {row["photo_id"]: row["secret"] for row in found["photo_keys"]}
+    for row in found["photos"]:
+        row |= {name: decrypt(photo_keys[row["id"]], row[name]) for name in ("data", "face_jpeg")}
+    for row in found["templates"]:
+        row["data"] = decrypt(photo_keys[row["photo_id"]], row["data"])
+    for row in found["pictures"]:
+        row["jpeg"] = decrypt(picture_key(connection, row["passage_seq"]), row["jpeg"])
+    for hold in found["holds"]:
+        next(row for row in found["passages"] if row["seq"] == hold["passage_seq"])["hold"] = hold["note"]
+    return found
+
+
+def empty_columns(url):
+    database = new_engine(url)
+    with database.connect() as connection:
+        columns = [column for table in _tables(connection) for column in table.c]
+        empty = [str(column) for column in columns if not connection.scalar(select(func.count(column)))]
+    database.dispose()
+    return empty
 
 
 def _tables(connection):
@@ -68,6 +97,11 @@ def _photos(engine):
         yield photo, template | {"data": pack(engine.describer.template(face))}
 
 
+def _token(name, **fields):
+    token = {"id": name, "digest": digest_of(SECRETS[name].encode()), "kind": "token", "holder": "Sign"}
+    return token | {"scopes": ["events"], "created_at": AT} | fields
+
+
 def _site(engine):
     model = engine.describer.model_hash
     photos, templates = zip(*_photos(engine), strict=True)
@@ -96,6 +130,7 @@ def _site(engine):
     }
     passage |= {"started_at": AT, "ended_at": AT + 2100, "stored_at": AT, "held": True, "hold": "case 7"}
     passage |= {"person_id": "ada", "outcome": "named", "corrected_at": AT, "decided_reason": "no_match"}
+    passage |= {"decided_person_id": "left"}
     passage |= {
         "score": 3.1,
         "threshold": 4.2,
@@ -107,7 +142,7 @@ def _site(engine):
     return {
         "counters": [
             {"name": "gallery", "value": 2},
-            {"name": "events", "value": 2},
+            {"name": "events", "value": 3},
             {"name": "audit", "value": 1},
         ],
         "people": [ada | {"active": True, "threshold": 60.25, "created_at": AT}, left | {"created_at": AT}],
@@ -115,7 +150,7 @@ def _site(engine):
         "photos": photos,
         "templates": templates,
         "calibrations": [{"model_hash": model, "data": pack({"scales": dict.fromkeys(PARTS, SCALE)})}],
-        "gallery_changes": [{"person_id": "ada", "revision": 2}],
+        "gallery_changes": [{"person_id": "gone", "revision": 1}, {"person_id": "ada", "revision": 2}],
         "passages": [passage],
         "candidates": [{"passage_seq": 1, "person_id": "ada", "score": 3.1}],
         "pictures": [
@@ -124,22 +159,25 @@ def _site(engine):
         "events": [
             {"seq": 1, "type": "passage", "subject": "walk", "stored_at": AT, "fields": {"camera": "door"}},
             {"seq": 2, "type": "passage", "subject": "erased", "stored_at": AT},
+            {
+                "seq": 3,
+                "type": "passage.updated",
+                "subject": "walk",
+                "stored_at": AT,
+                "fields": {"camera": "door"},
+            }
+            | {"person_id": "ada", "previous_person_id": "left"},
         ],
-        "readers": [{"name": "mqtt", "seq": 1}],
+        "readers": [{"name": "mqtt", "seq": 1, "holder": "gateway", "held_until": AT}],
         "cameras": [
-            {"name": "door", "state": "up", "seen_at": AT},
+            {"name": "door", "state": "up", "seen_at": AT, "reason": ""},
             {"name": "hall", "zone": [[0, 0], [1, 0], [0, 1]]},
         ],
-        "outages": [{"camera": "door", "started_at": AT, "reason": "timed out"}],
+        "outages": [{"camera": "door", "started_at": AT, "ended_at": AT + 9000, "reason": "timed out"}],
         "tokens": [
-            {
-                "id": "t",
-                "digest": "1" * 64,
-                "kind": "token",
-                "holder": "Sign",
-                "scopes": ["events"],
-                "created_at": AT,
-            }
+            _token("valid"),
+            _token("revoked", revoked_at=AT),
+            _token("session", kind="session", parent_id="valid", expires_at=2 * AT),
         ],
         "audit": [
             {

@@ -3,14 +3,16 @@
 import secrets
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 from sqlalchemy import select
 
 from portico.store.history import Decision
+from portico.store.keys import picture_key
 from portico.store.passages import NewPassage
 from portico.store.photos import NewPhoto, Origin, digest_of
-from portico.store.tables import readers
+from portico.store.tables import photo_keys, readers
 from portico.vision.face import LANDMARKS, Face
 from portico.vision.naming.conditions import measure
 
@@ -79,7 +81,28 @@ def cursor_of(store, reader):
         return connection.scalar(select(readers.c.seq).where(readers.c.name == reader))
 
 
+def keys_of(store, photo_ids, passages):
+    """Without these, no copy of those photos, their templates or those passages' pictures can be read."""
+    with store.database.reading() as connection:
+        of_photos = connection.scalars(
+            select(photo_keys.c.secret).where(photo_keys.c.photo_id.in_(photo_ids))
+        )
+        keys = [*of_photos, *(picture_key(connection, passage.seq) for passage in passages)]
+    assert [len(key) for key in keys] == [16] * (len(photo_ids) + len(passages))
+    return keys
+
+
 def found_in(folder, traces):
     """Those of these byte strings that any file under the folder holds."""
     content = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
     return [trace for trace in traces if trace in content]
+
+
+def database_folder(store, request):
+    """Where the database's tables lie, with all that has been written to them."""
+    if store.database.kind == "sqlite":
+        return Path(store.database.name).parent
+    with store.database.maintaining() as connection:
+        connection.exec_driver_sql("CHECKPOINT")
+        oid = connection.exec_driver_sql("SELECT oid FROM pg_database WHERE datname = current_database()")
+        return request.getfixturevalue("postgres").folder / f"data/base/{oid.scalar()}"

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from portico.cli import output
-from portico.cli.records import new_private_file
+from portico.cli.drafts import new_private_file
 from portico.settings import load_settings
 from portico.store import open_store
 from portico.store.audit import local_user
@@ -15,6 +15,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write; it must
     """Copy the database to a file. Portico may be running."""
     with open_store(load_settings()) as store, new_private_file(file) as draft:
         counts = back_up(store.database, draft, local_user())
+        store.ledger_file.try_update()  # so that a restore here finds one; a running Portico warns if not
     output.emit({"file": str(file), **counts}, f"Wrote {file}. {summary(counts)}")
 
 

@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from portico.cli import output
-from portico.cli.records import Who, new_private_file
+from portico.cli.drafts import new_private_file
+from portico.cli.records import Who
 from portico.settings import load_settings
 from portico.store import open_store
 from portico.store.audit import local_user

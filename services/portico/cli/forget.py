@@ -24,8 +24,6 @@ def forget(
         person = store.people.find(who)
         if not yes:
             _confirm(person)
-        if output.for_terminal():
-            output.say("Erasing. A large database takes a while to rewrite, and new passages wait for it.")
         receipt = forgetting.forget(store, settings, person.id, by=local_user())
     _print(receipt)
 

@@ -1,16 +1,13 @@
 """What the commands that read and write records have in common."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from portico.errors import ConflictError, InputError, SettingsError
+from portico.errors import SettingsError
 from portico.store.values import iso
 
 Who = Annotated[str, typer.Argument(metavar="WHO", help="A person's id, external id or name.")]
@@ -39,17 +36,3 @@ def parse_end(text: str) -> datetime:
     with suppress(ValueError, OverflowError):
         return datetime.combine(date.fromisoformat(text) + timedelta(days=1), time()).astimezone()
     return parse_time(text)
-
-
-@contextmanager
-def new_private_file(file: Path) -> Iterator[Path]:
-    """Yields a file to write, which becomes `file` once it is whole."""
-    if file.exists():
-        raise ConflictError(f"{file} exists already")
-    if not file.parent.is_dir():
-        raise InputError(f"{file.parent} is not a folder")
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".portico-") as folder:
-        draft = Path(folder, "draft")
-        draft.touch(mode=0o600)
-        yield draft
-        draft.rename(file)

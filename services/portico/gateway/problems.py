@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from portico import errors
 from portico.store.events import CursorExpiredError
-from portico.store.people import ErasedError
+from portico.store.tombstones import ErasedError
 from portico.text import printable
 
 
@@ -25,6 +25,7 @@ _CODES = {
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
+    408: "too_slow",
     409: "conflict",
     410: "cursor_expired",
     413: "too_large",

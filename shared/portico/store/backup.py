@@ -1,12 +1,14 @@
 """Backups. Each is a SQLite database, whichever kind it was taken from or is restored into."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import cast
 
 from sqlalchemy import JSON, URL, Connection, MetaData, NullPool, create_engine, exc, func, select
 
-from portico.errors import ConflictError, InputError
+from portico.errors import InputError
 from portico.store import schema
 from portico.store.audit import Audit
 from portico.store.database import Database
@@ -21,49 +23,37 @@ def back_up(database: Database, file: Path, by: str) -> dict[str, int]:
     Audit(database).record(by, "database.backed_up")
     if database.kind == "sqlite":
         with database.maintaining() as connection:
+            # Python runs a signal's handler only between statements, or in a callback such as this.
+            driver = cast(sqlite3.Connection, connection.connection.dbapi_connection)
+            driver.set_progress_handler(lambda: 0, 1000)
             connection.exec_driver_sql("VACUUM INTO ?", (str(file),))
     else:
         with (
-            closing(Database(sqlite_url(file))) as copy,
-            copy.writing() as target,
+            closing(Database(sqlite_url(file))) as new,
+            new.writing() as target,
             database.reading() as source,
         ):
-            _copy(source, target)
-    with _opened(file) as (connection, _):
-        return _counts(connection)
-
-
-def restore(database: Database, file: Path, by: str) -> dict[str, int]:
-    """All of it or nothing, and never over people or passages.
-
-    The tables are made anew as the backup has them, filled, and then migrated. So an older backup
-    is neither changed nor copied to a third place.
-    """
-    with _opened(file) as (source, revision):
-        create, upgrade = schema.load_upgrade(revision), schema.load_upgrade()
-        with database.writing() as target:
-            if any(_counts(target).values()):
-                raise ConflictError(
-                    f"the database {database.name} holds people or passages: restore into a new one"
-                )
-            schema.drop(target)
-            create(target)
-            _copy(source, target)
-            upgrade(target)
-            Audit(database).record(by, "database.restored")
-            return _counts(target)
+            copy(source, target)
+    with opened(file) as (connection, _):
+        return count(connection)
 
 
 @contextmanager
-def _opened(file: Path) -> Iterator[tuple[Connection, str]]:
-    """Opens a backup without writing to it, so that it may lie on a read-only disk. Gives its schema too."""
+def opened(file: Path) -> Iterator[tuple[Connection, str]]:
+    """A backup, checked, and its schema."""
+    with read_only(file) as connection:
+        yield connection, _checked_revision(connection, file)
+
+
+def read_only(file: Path) -> Connection:
+    """Writes nothing, so that the file may lie on a read-only disk."""
     if not file.is_file():
         raise InputError(f"{file} is not a file")
     # Only a log beside it, as a live database has, holds anything that "immutable" would overlook.
-    how = {"mode": "ro"} if Path(f"{file}-wal").exists() else {"immutable": "1"}
+    in_use = any(Path(f"{file}-{log}").exists() for log in ("wal", "journal"))
+    how = {"mode": "ro"} if in_use else {"immutable": "1"}
     url = URL.create("sqlite", database=file.absolute().as_uri(), query={**how, "uri": "true"})
-    with create_engine(url, poolclass=NullPool).connect() as connection:
-        yield connection, _checked_revision(connection, file)
+    return create_engine(url, poolclass=NullPool).connect()
 
 
 def _checked_revision(connection: Connection, file: Path) -> str:
@@ -77,10 +67,11 @@ def _checked_revision(connection: Connection, file: Path) -> str:
     raise InputError(f"{file} is damaged, or is not a backup of Portico's")
 
 
-def _copy(source: Connection, target: Connection) -> None:
-    """Between two databases of one schema, of which the target is empty."""
+def copy(source: Connection, target: Connection) -> None:
+    """Between two databases of one schema, of which the target is new."""
     sources, targets = _tables(source).tables, _tables(target).sorted_tables
     for table in (table for table in targets if table.name in sources):
+        target.execute(table.delete())  # the rows that migrations start it with
         with source.execute(sources[table.name].select().execution_options(yield_per=BATCH)) as rows:
             for batch in rows.partitions():
                 target.execute(table.insert(), [row._asdict() for row in batch])
@@ -96,7 +87,7 @@ def _tables(connection: Connection) -> MetaData:
     return found
 
 
-def _counts(connection: Connection) -> dict[str, int]:
+def count(connection: Connection) -> dict[str, int]:
     return {
         table.name: connection.scalar(select(func.count()).select_from(table)) or 0
         for table in (people, photos, passages)

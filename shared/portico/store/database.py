@@ -1,17 +1,20 @@
 """Transactions, and the boundary at which a database's errors become Portico's."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, bindparam, exc, select
+from sqlalchemy import URL, ColumnElement, Connection, Table, bindparam, exc, select, tuple_
 
 from portico.errors import InputError, UnavailableError
 from portico.store import schema
 from portico.store.engines import PATIENCE, describe, new_engine
 from portico.store.tables import counters
 
+TURN = 0.1  # seconds for which a long job holds the writers' lock
+PAUSE = 0.11  # seconds for which it then lets go; a writer that waits for SQLite asks every 0.1 s
 WRITERS_LOCK = int.from_bytes(b"portico")
 BEGIN_WRITING = {
     "sqlite": "BEGIN IMMEDIATE",
@@ -53,14 +56,29 @@ class Database:
             finally:
                 self._thread.writer = outer
 
+    def in_turns(self, step: Callable[[Connection], bool]) -> None:
+        """Repeat a small step for as long as it says that there is more, and let other writers in between."""
+        while True:
+            with self.writing() as connection:
+                deadline = time.monotonic() + TURN
+                while (more := step(connection)) and time.monotonic() < deadline:
+                    pass
+            if not more:
+                return
+            if not getattr(self._thread, "writer", None):
+                time.sleep(PAUSE)
+
     @contextmanager
     def maintaining(self) -> Iterator[Connection]:
-        """For statements that cannot run in a transaction."""
+        """For statements that cannot run in a transaction. What is set on the connection ends with it."""
         self._migrate()
         with self._translating(), self._engine.connect() as connection:
             if self.kind == "postgresql":
                 connection.execution_options(isolation_level="AUTOCOMMIT")
-            yield connection
+            try:
+                yield connection
+            finally:
+                connection.invalidate()
 
     def close(self) -> None:
         self._engine.dispose()
@@ -86,20 +104,31 @@ class Database:
                 connection.exec_driver_sql(begin)
                 yield connection
 
-    @contextmanager
-    def _translating(self) -> Iterator[None]:
-        try:
-            yield
-        except (exc.DataError, exc.IntegrityError, UnicodeEncodeError, OverflowError) as error:
-            raise InputError(f"a value does not fit the database: {_cause(error)}") from None
-        except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
-            raise UnavailableError(f"the database {self.name} is unavailable: {_cause(error)}") from None
+    def _translating(self) -> AbstractContextManager[None]:
+        return translating(f"the database {self.name}")
+
+
+@contextmanager
+def translating(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (exc.DataError, exc.IntegrityError, UnicodeEncodeError, OverflowError) as error:
+        raise InputError(f"a value does not fit the database: {_cause(error)}") from None
+    except (exc.DBAPIError, exc.TimeoutError, OSError) as error:
+        raise UnavailableError(f"{what} is unavailable: {_cause(error)}") from None
 
 
 def _cause(error: Exception) -> str:
     """The driver's first line: the later ones may quote rows."""
     cause = " ".join(str(getattr(error, "orig", error)).partition("\n")[0].split())
-    return "it is locked, as it is during an erasure" if cause == "database is locked" else cause
+    return "another program keeps it locked" if cause == "database is locked" else cause
+
+
+def first_rows(table: Table, condition: ColumnElement[bool], limit: int) -> ColumnElement[bool]:
+    """For an update or a delete, which take no LIMIT."""
+    return tuple_(*table.primary_key).in_(
+        select(*table.primary_key).where(condition).limit(limit).correlate(None)
+    )
 
 
 def put(connection: Connection, table: Table, **values: Any) -> None:

@@ -48,7 +48,7 @@ def new_engine(url: URL) -> Engine:
     if url.drivername == "sqlite":
         arguments = {"timeout": PATIENCE, "isolation_level": None}  # Database says BEGIN itself
         engine = create_engine(url, hide_parameters=True, connect_args=arguments, max_overflow=-1)
-        event.listen(engine, "do_connect", lambda *_: _create_private(Path(str(url.database))))
+        event.listen(engine, "do_connect", lambda *_: create_private(Path(str(url.database))))
         event.listen(engine, "connect", _configure_sqlite)
         return engine
     # Without these, libpq waits for minutes on a host that has vanished.
@@ -57,7 +57,7 @@ def new_engine(url: URL) -> Engine:
     return create_engine(url.set(query={**timeouts, **url.query}), hide_parameters=True, pool_pre_ping=True)
 
 
-def _create_private(file: Path) -> None:
+def create_private(file: Path) -> None:
     """SQLite gives its write-ahead log the same permissions as the file."""
     if not file.exists():  # closing an existing one would drop this process's locks on it
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -12,10 +12,21 @@ from portico.store.audit import Audit
 from portico.store.database import Database
 from portico.store.events import read_events
 from portico.store.history import History, Search
+from portico.store.keys import decrypt
 from portico.store.paging import every
 from portico.store.people import People
 from portico.store.photos import Photos
-from portico.store.tables import audit, baselines, candidates, conditions, events, passages, photos, templates
+from portico.store.tables import (
+    audit,
+    baselines,
+    candidates,
+    conditions,
+    events,
+    passages,
+    photo_keys,
+    photos,
+    templates,
+)
 
 OF_OTHERS = ("candidates", "previous_person_id")  # the fields of an event that mention other people
 
@@ -64,13 +75,18 @@ def _add_records(archive: ZipFile, database: Database, person_id: str) -> None:
         ):
             _add_lines(archive, name, (row._asdict() for row in connection.execute(query)))
         sent = read_events(connection, events.c.person_id == person_id)
+        their_keys = select(photo_keys).join(photos).where(photos.c.person_id == person_id)
+        keys = {row.photo_id: row.secret for row in connection.execute(their_keys)}
         for row in connection.execute(select(conditions).join(photos).where(photos.c.person_id == person_id)):
-            archive.writestr(f"templates/{row.photo_id}-conditions.float16", row.data)
+            archive.writestr(
+                f"templates/{row.photo_id}-conditions.float16", decrypt(keys[row.photo_id], row.data)
+            )
         described = connection.execute(templates.select().where(templates.c.person_id == person_id)).all()
     own_parts = ({key: event.data[key] for key in event.data if key not in OF_OTHERS} for event in sent)
     _add_lines(archive, "events.jsonl", own_parts)
     for row in described:
-        archive.writestr(f"templates/{row.photo_id}-{quote(row.model_hash, safe='')}.msgpack", row.data)
+        name = f"templates/{row.photo_id}-{quote(row.model_hash, safe='')}.msgpack"
+        archive.writestr(name, decrypt(keys[row.photo_id], row.data))
 
 
 def _add_lines(archive: ZipFile, name: str, records: Iterable[object]) -> None:

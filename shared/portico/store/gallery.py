@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, exists, null, or_, select, true
 
 from portico.store.database import Database, advance, counter, put
+from portico.store.keys import decrypt, encrypt
 from portico.store.tables import (
     baselines,
     calibrations,
@@ -15,6 +16,7 @@ from portico.store.tables import (
     gallery_changes,
     origins,
     people,
+    photo_keys,
     photos,
     templates,
 )
@@ -73,12 +75,17 @@ class StoredGallery:
         photo_id, from_passage = templates.c.photo_id, origins.c.photo_id.is_not(None)
         query = (
             select(templates.c.person_id, photo_id, templates.c.data, conditions.c.data, from_passage)
+            .add_columns(photo_keys.c.secret)
             .join_from(templates, people)
             .join(conditions, conditions.c.photo_id == photo_id)
+            .join(photo_keys, photo_keys.c.photo_id == photo_id)
             .outerjoin(origins, origins.c.photo_id == photo_id)
         )
         rows = self._stream(query.where(templates.c.model_hash == model_hash), person_ids)
-        return (StoredTemplate(*row) for row in rows)
+        return (
+            StoredTemplate(person, photo, decrypt(key, data), decrypt(key, measured), is_face)
+            for person, photo, data, measured, is_face, key in rows
+        )
 
     def undescribed(self, model_hash: str, person_ids: Collection[str] | None = None) -> list[str]:
         """The ids of the members' photos that have no template under this model."""
@@ -91,14 +98,20 @@ class StoredGallery:
 
     def put_templates(self, model_hash: str, by_photo_id: Mapping[str, bytes]) -> None:
         with self._database.writing() as connection:
-            for photo_id, person_id in _changing(connection, by_photo_id):
-                key = {"photo_id": photo_id, "model_hash": model_hash}
-                put(connection, templates, **key, person_id=person_id, data=by_photo_id[photo_id])
+            for photo_id, person_id, data in _changing(connection, by_photo_id):
+                put(
+                    connection,
+                    templates,
+                    photo_id=photo_id,
+                    model_hash=model_hash,
+                    person_id=person_id,
+                    data=data,
+                )
 
     def put_conditions(self, by_photo_id: Mapping[str, bytes]) -> None:
         with self._database.writing() as connection:
-            for photo_id, _ in _changing(connection, by_photo_id):
-                put(connection, conditions, photo_id=photo_id, data=by_photo_id[photo_id])
+            for photo_id, _, data in _changing(connection, by_photo_id):
+                put(connection, conditions, photo_id=photo_id, data=data)
 
     def calibration(self, model_hash: str) -> bytes | None:
         query = select(calibrations.c.data).where(calibrations.c.model_hash == model_hash)
@@ -130,12 +143,13 @@ class StoredGallery:
                         yield from batch
 
 
-def _changing(connection: Connection, photo_ids: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Each photo with its owner, who is marked as changed. One that was removed meanwhile is passed over."""
-    for photo_id in photo_ids:
-        if person_id := connection.scalar(select(photos.c.person_id).where(photos.c.id == photo_id)):
-            mark_changed(connection, person_id)
-            yield photo_id, person_id
+def _changing(connection: Connection, by_photo_id: Mapping[str, bytes]) -> Iterator[tuple[str, str, bytes]]:
+    """Each photo, its owner, who is marked as changed, and its data encrypted. Removed ones are skipped."""
+    owner_and_key = select(photos.c.person_id, photo_keys.c.secret).join_from(photos, photo_keys)
+    for photo_id, data in by_photo_id.items():
+        if row := connection.execute(owner_and_key.where(photos.c.id == photo_id)).first():
+            mark_changed(connection, row.person_id)
+            yield photo_id, row.person_id, encrypt(row.secret, data)
 
 
 def is_member() -> ColumnElement[bool]:

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, case, false, func, 
 
 from portico.errors import NotFoundError
 from portico.store.database import Database
+from portico.store.keys import decrypt, picture_key
 from portico.store.paging import PAGE, Page, read_page
-from portico.store.tables import candidates, passages, people, pictures
+from portico.store.tables import candidates, holds, passages, people, pictures
 from portico.store.values import iso
 
 Outcome = Literal["named", "unnamed", "corrected"]  # what can be searched for, beside a decision's reason
@@ -106,9 +107,10 @@ class Search:
 
 
 _PICTURES = select(func.count()).where(pictures.c.passage_seq == passages.c.seq).scalar_subquery()
-_PASSAGES = select(passages, people.c.name, people.c.external_id, _PICTURES.label("pictures")).outerjoin(
-    people, people.c.id == passages.c.person_id
-)
+_HOLD = select(holds.c.note).where(holds.c.passage_seq == passages.c.seq).label("hold")
+_PASSAGES = select(
+    passages, people.c.name, people.c.external_id, _HOLD, _PICTURES.label("pictures")
+).outerjoin(people, people.c.id == passages.c.person_id)
 
 
 class History:
@@ -136,11 +138,11 @@ class History:
 
     def picture(self, passage_id: str, position: int = 0) -> bytes:
         """A JPEG of an aligned face. The best is at position 0."""
-        query = select(pictures.c.jpeg).join(passages)
+        query = select(pictures.c.passage_seq, pictures.c.jpeg).join(passages)
         query = query.where(passages.c.id == passage_id, pictures.c.position == position)
         with self._database.reading() as connection:
-            if (jpeg := connection.scalar(query)) is not None:
-                return bytes(jpeg)
+            if row := connection.execute(query).first():
+                return decrypt(picture_key(connection, row.passage_seq), row.jpeg)
         raise NotFoundError(f"picture {position} of passage {passage_id!r} is not kept")
 
 

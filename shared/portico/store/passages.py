@@ -10,16 +10,18 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from portico.errors import InputError
+from portico.errors import ConflictError, InputError
 from portico.settings.retention import Retention
 from portico.store.audit import Audit
 from portico.store.database import Database, counter, put
 from portico.store.events import HEAD, emit
 from portico.store.gallery import is_member
 from portico.store.history import NAMED, Decision, History, Passage
+from portico.store.keys import encrypt, new_picture_key
+from portico.store.ledger import has_entry
 from portico.store.people import People
 from portico.store.photos import Photos
-from portico.store.tables import baselines, cameras, candidates, events, passages, people, pictures
+from portico.store.tables import baselines, cameras, candidates, events, holds, passages, people, pictures
 from portico.store.values import clean_note, iso, now
 
 _installed_version = cache(version)
@@ -109,16 +111,21 @@ class Passages:
         with self._database.writing() as connection:
             passage = self._history.get(passage_id)
             self._audit.record(by, "passage.held", passage_id)
-            return self._change(
-                connection, passage, held=True, hold=clean_note(note, "note") or passage.hold or ""
+            put(
+                connection,
+                holds,
+                passage_seq=passage.seq,
+                note=clean_note(note, "note") or passage.hold or "",
             )
+            return self._change(connection, passage, held=True)
 
     def release(self, passage_id: str, *, by: str) -> Passage:
         with self._database.writing() as connection:
             passage = self._history.get(passage_id)
             if passage.hold is not None:
                 self._audit.record(by, "passage.released", passage_id)
-            return self._change(connection, passage, held=False, hold=None)
+            connection.execute(holds.delete().where(holds.c.passage_seq == passage.seq))
+            return self._change(connection, passage, held=False)
 
     def _unlearn(self, connection: Connection, corrected: Passage, by: str) -> None:
         """Its face is nobody else's photo any longer, and must not count as an impostor against its owner."""
@@ -132,7 +139,10 @@ class Passages:
 
     def _change(self, connection: Connection, passage: Passage, **values: object) -> Passage:
         connection.execute(passages.update().where(passages.c.seq == passage.seq), values)
-        return self._history.get(passage.id)
+        passage = self._history.get(passage.id)
+        if passage.person_id and has_entry(connection, "person.erased", passage.person_id):
+            raise ConflictError(f"person {passage.person_id} is being erased")
+        return passage
 
     def _insert(self, connection: Connection, seq: int, passage: NewPassage) -> None:
         put(connection, cameras, name=passage.camera)
@@ -143,7 +153,8 @@ class Passages:
             connection.execute(candidates.insert().values(passage_seq=seq), rows)
         named = passage.decision.person_id is not None
         if passage.pictures and self._retention.picture_days(named):
-            rows = [{"position": position, "jpeg": jpeg} for position, jpeg in enumerate(passage.pictures)]
+            key = new_picture_key(connection, seq)
+            rows = [{"position": at, "jpeg": encrypt(key, jpeg)} for at, jpeg in enumerate(passage.pictures)]
             connection.execute(pictures.insert().values(passage_seq=seq, named=named, stored_at=now()), rows)
 
 

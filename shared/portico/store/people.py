@@ -1,6 +1,5 @@
 """The enrolled people."""
 
-import hashlib
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,17 +9,15 @@ from typing import Any, TypedDict, Unpack
 from sqlalchemy import ColumnElement, Connection, Row, func, or_, select
 
 from portico.errors import ConflictError, InputError, NotFoundError
+from portico.store import tombstones
 from portico.store.audit import Audit
 from portico.store.database import Database
 from portico.store.events import emit_about_person
 from portico.store.gallery import mark_changed
 from portico.store.paging import PAGE, Page, read_page
-from portico.store.tables import erased, origins, passages, people, photos
+from portico.store.tables import origins, passages, people, photos
+from portico.store.tombstones import ErasedError
 from portico.store.values import clean_name, clean_note, new_id, normalised, now
-
-
-class ErasedError(ConflictError):
-    """The external id is an erased person's, who comes back only when somebody asks for that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +115,7 @@ class People:
 
     def was_erased(self, external_id: str) -> bool:
         with self._database.reading() as connection:
-            return bool(connection.scalar(erased.select().where(erased.c.digest == tombstone(external_id))))
+            return tombstones.exists(connection, tombstones.of_external_id(external_id))
 
     def refuse_if_erased(self, external_id: str) -> None:
         if self.was_erased(external_id):
@@ -151,7 +148,7 @@ class People:
         if holder := self.by_external_id(external_id):
             raise ConflictError(f"the external id {external_id!r} belongs to person {holder.id}")
         if revive:
-            connection.execute(erased.delete().where(erased.c.digest == tombstone(external_id)))
+            tombstones.remove(connection, tombstones.of_external_id(external_id))
         self.refuse_if_erased(external_id)
 
     def _announce(
@@ -160,11 +157,6 @@ class People:
         mark_changed(connection, person_id)
         emit_about_person(connection, "person.updated", person_id)
         self._audit.record(by, action, person_id, detail)
-
-
-def tombstone(external_id: str) -> str:
-    """Enough to know an external id again, without spelling it out."""
-    return hashlib.sha256(f"erased:{normalised(external_id)}".encode()).hexdigest()
 
 
 def _has_name(name: str) -> ColumnElement[bool]:

@@ -1,18 +1,28 @@
-"""Removing the bytes that deleted rows leave behind in the database's files."""
+"""Removing the bytes that deleted rows leave behind in the database's files.
 
-import shutil
+Only the small tables that hold names and keys are rewritten, each by itself. See keys.py for the rest.
+"""
+
 import time
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Table, exc, text
 
 from portico.errors import UnavailableError
 from portico.store import engines
-from portico.store.database import Database, advance, counter, put
-from portico.store.tables import counters
+from portico.store.database import PAUSE, Database, advance, counter, put
+from portico.store.tables import counters, holds, people, photo_keys, picture_keys
 
+REWRITTEN = (people, holds, photo_keys, picture_keys)
 ERASURES, SCRUBBED = "erasures", "erasures scrubbed"  # counters; the second lags while a scrub is owed
 MOMENT = 100  # ms; longer than any read but a backup or the loading of a large gallery
+_LOCK_NOT_AVAILABLE = "55P03"
+# Autovacuum's workers have no user, and VACUUM FULL does not wait for them.
+_OLDER_READERS = text(
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    " AND usename IS NOT NULL AND age(backend_xmin) > age(CAST(:xid AS xid))"
+)
 
 
 def owe_scrub(connection: Connection) -> None:
@@ -26,11 +36,7 @@ def scrub_if_owed(database: Database) -> None:
         if erasures == counter(connection, SCRUBBED):
             return
     with database.maintaining() as connection:
-        if database.kind == "sqlite":
-            _check_room(Path(database.name))
-            _scrub_sqlite(connection)
-        else:
-            _scrub_postgresql(connection)
+        (_scrub_sqlite if database.kind == "sqlite" else _scrub_postgresql)(connection)
     with database.writing() as connection:
         put(connection, counters, name=SCRUBBED, value=erasures)
 
@@ -38,7 +44,7 @@ def scrub_if_owed(database: Database) -> None:
 def tidy_files(database: Database) -> None:
     """SQLite zeroes a deleted row in its log, which a quiet site may not copy to the file for days.
 
-    While the log is in use, a scrub is either under way or would only add the whole file to the log.
+    While the log is in use, a scrub is either under way or would only add to the log.
     """
     with database.maintaining() as connection:
         if database.kind == "sqlite" and not _empty_log(connection):
@@ -46,35 +52,69 @@ def tidy_files(database: Database) -> None:
     scrub_if_owed(database)
 
 
-def _check_room(file: Path) -> None:
-    """Or each minute's attempt would fill the disk, with every writer waiting, and then fail."""
-    needed = 2 * file.stat().st_size  # a temporary copy, and the log
-    if shutil.disk_usage(file).free < needed:
-        raise UnavailableError(f"rewriting {file} needs {needed / 1e6:,.0f} MB of free space")
-
-
 def _scrub_sqlite(connection: Connection) -> None:
-    """`secure_delete` zeroes a deleted row, but not the copies that earlier page splits left of it."""
-    connection.exec_driver_sql("VACUUM")
-    deadline = time.monotonic() + engines.PATIENCE
-    while not _empty_log(connection):
-        if time.monotonic() > deadline:
-            raise UnavailableError("another program is in the middle of reading the database")
-        time.sleep(0.02)
+    connection.exec_driver_sql("PRAGMA foreign_keys = OFF")  # or emptying a table would cascade
+    connection.exec_driver_sql("PRAGMA temp_store = MEMORY")
+    connection.exec_driver_sql("PRAGMA cache_size = -65536")  # kB; so that no page is written twice
+    for table in REWRITTEN:
+        _refill(connection, table)
+        time.sleep(PAUSE)
+    _wait_for(partial(_empty_log, connection))
 
 
-def _scrub_postgresql(connection: Connection) -> None:
-    """A plain VACUUM frees a row's space without overwriting it."""
-    connection.exec_driver_sql(f"SET lock_timeout = '{engines.PATIENCE}s'")
-    connection.exec_driver_sql(
-        "VACUUM (FULL, ANALYZE) people, photos, origins, conditions, templates, baselines, pictures"
-    )
+def _refill(connection: Connection, table: Table) -> None:
+    """`secure_delete` zeroes deleted rows and freed pages, but not the copies that page splits leave.
+
+    Between tables that are alike, SQLite copies rows and indexes as they lie, with no sorting.
+    """
+    connection.exec_driver_sql("ATTACH ':memory:' AS spare")
+    definitions = text("SELECT name, sql FROM sqlite_master WHERE tbl_name = :name AND sql NOT NULL")
+    for name, sql in connection.execute(definitions, {"name": table.name}).all():
+        kind = "INDEX" if name != table.name else "TABLE"
+        connection.exec_driver_sql(sql.replace(f"{kind} ", f"{kind} spare.", 1))
+    for statement in (
+        "BEGIN IMMEDIATE",
+        f"INSERT INTO spare.{table.name} SELECT * FROM main.{table.name}",
+        f"DELETE FROM main.{table.name}",
+        f"INSERT INTO main.{table.name} SELECT * FROM spare.{table.name}",
+        "COMMIT",
+        "DETACH spare",
+    ):
+        connection.exec_driver_sql(statement)
 
 
 def _empty_log(connection: Connection) -> bool:
-    """It gives up after a moment, since writers have to wait for as long as it does."""
+    """Writers wait only for the second pass, which has little left to copy and gives up after a moment."""
+    connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()
     connection.exec_driver_sql(f"PRAGMA busy_timeout = {MOMENT}")
+    return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+
+
+def _scrub_postgresql(connection: Connection) -> None:
+    """A plain VACUUM frees a row's space without overwriting it. A full one keeps what a reader may see.
+
+    The planner takes no samples of names or keys, but its catalogue may hold dead ones from before that.
+    """
+    after_erasure = {"xid": connection.scalar(text("SELECT CAST(CAST(pg_current_xact_id() AS xid) AS text)"))}
+    _wait_for(lambda: not connection.scalar(_OLDER_READERS, after_erasure))
+    connection.exec_driver_sql(f"SET lock_timeout = {MOMENT}")  # everybody else queues behind this wait
+    for name in (*(table.name for table in REWRITTEN), "pg_statistic"):
+        _wait_for(partial(_vacuum, connection, name))
+
+
+def _vacuum(connection: Connection, table: str) -> bool:
     try:
-        return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-    finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {round(engines.PATIENCE * 1000)}")
+        connection.exec_driver_sql(f"VACUUM FULL {table}")
+    except exc.OperationalError as error:
+        if getattr(error.orig, "sqlstate", None) == _LOCK_NOT_AVAILABLE:
+            return False
+        raise
+    return True
+
+
+def _wait_for(done: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + engines.PATIENCE
+    while not done():
+        if time.monotonic() > deadline:
+            raise UnavailableError("another program is in the middle of reading the database")
+        time.sleep(PAUSE)

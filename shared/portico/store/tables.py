@@ -1,6 +1,7 @@
 """The tables. A change here needs a migration: see docs/storage.md.
 
 A name is stored in `people` alone and joined on reading, so that erasure has one place to look for it.
+Photos, what derives from them, and pictures are encrypted: see keys.py.
 """
 
 from datetime import UTC, datetime, timedelta
@@ -78,7 +79,16 @@ people = Table(
 erased = Table(
     "erased",
     metadata,
-    Column("digest", Text, primary_key=True),  # of an erased person's external id
+    Column("digest", Text, primary_key=True),  # of an erased person's external id, or of a photo of theirs
+)
+
+ledger = Table(
+    "ledger",
+    metadata,
+    Column("action", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    _required("at", Time),  # while an erasure is under way, of its latest step
+    _required("tombstones", Json),
 )
 
 photos = Table(
@@ -91,6 +101,21 @@ photos = Table(
     _required("created_at", Time),
     _required("face_jpeg", LargeBinary),
     _required("data", LargeBinary),  # last, so that SQLite reads the other columns without paging through it
+)
+
+photo_keys = Table(
+    "photo_keys",
+    metadata,
+    Column("photo_id", _part_of("photos.id"), primary_key=True),
+    _required("secret", LargeBinary),
+    sqlite_with_rowid=False,
+)
+
+removed_photos = Table(
+    "removed_photos",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("person_id", _part_of("people.id"), primary_key=True, index=True),
 )
 
 origins = Table(  # of the photos that are a passage's face
@@ -161,7 +186,6 @@ passages = Table(
     _required("outcome", Text),  # "named", or the reason why not
     Column("corrected_at", Time),
     _required("held", Boolean),
-    Column("hold", Text),  # its note, while it is held
     # The first decision, which a correction leaves alone.
     Column("decided_person_id", ForeignKey("people.id", ondelete="SET NULL"), index=True),
     Column("decided_reason", Text),
@@ -181,6 +205,13 @@ passages = Table(
     Index("passages_by_camera_outcome", "camera", "outcome", "started_at", "seq"),
 )
 
+holds = Table(  # apart from the passages, since a note may name somebody and so has to be scrubbed
+    "holds",
+    metadata,
+    Column("passage_seq", _part_of("passages.seq"), primary_key=True),
+    _required("note", Text),
+)
+
 candidates = Table(
     "candidates",
     metadata,
@@ -198,6 +229,13 @@ pictures = Table(
     _required("stored_at", Time),
     _required("jpeg", LargeBinary),
     Index("pictures_by_age", "named", "stored_at"),
+)
+
+picture_keys = Table(
+    "picture_keys",
+    metadata,
+    Column("block", Number, primary_key=True, autoincrement=False),
+    _required("slots", LargeBinary),
 )
 
 events = Table(

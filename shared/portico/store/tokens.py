@@ -1,19 +1,23 @@
 """The gateway's tokens, and the sessions and sign-in links made from them. Only a hash of each is kept."""
 
 import hashlib
+import logging
 import secrets
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from portico.errors import InputError, NotFoundError
 from portico.store.audit import Audit
 from portico.store.database import Database
+from portico.store.ledger import Entry, LedgerFile, enter
 from portico.store.tables import tokens
 from portico.store.values import clean_name, new_id, now
+
+log = logging.getLogger(__name__)
 
 Scope = Literal["events", "history", "pictures", "people", "admin"]
 SCOPES: tuple[str, ...] = get_args(Scope)
@@ -33,8 +37,9 @@ class Token:
 
 
 class Tokens:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, ledger_file: LedgerFile) -> None:
         self._database = database
+        self._ledger_file = ledger_file
 
     def create(
         self,
@@ -64,13 +69,16 @@ class Tokens:
 
     def revoke(self, token_id: str, *, by: str) -> bool:
         """Whether it was still live, which is so for one caller only: that is how a link is spent."""
-        family = (tokens.c.id == token_id) | (tokens.c.parent_id == token_id)
         with self._database.writing() as connection:
-            token, was_live = self.get(token_id), bool(self.live([token_id]))
-            connection.execute(tokens.update().where(family, _is_live()), {"revoked_at": now()})
-            if was_live:
+            token = self.get(token_id)
+            if was_live := revoke_family(connection, token_id):
                 Audit(self._database).record(by, f"{token.kind}.revoked", token_id)
-            return was_live
+            if token.kind != "token":
+                return was_live
+            enter(connection, Entry("token.revoked", token_id))
+        if failure := self._ledger_file.try_update():
+            log.warning("a restore on this host would bring the token back: %s", failure)
+        return was_live
 
     def verify(self, secret: str, kind: Kind = "token") -> Token | None:
         found = self._where(tokens.c.digest == _digest(secret), tokens.c.kind == kind, _is_live())
@@ -93,6 +101,13 @@ class Tokens:
         query = select(*(tokens.c[field] for field in Token.__match_args__)).where(*conditions)
         with self._database.reading() as connection:
             return [Token(*row) for row in connection.execute(query.order_by(tokens.c.created_at))]
+
+
+def revoke_family(connection: Connection, token_id: str) -> bool:
+    """A token, and the sessions made from it. Tells whether the token itself was live."""
+    revoke = tokens.update().where(_is_live()).values(revoked_at=now())
+    connection.execute(revoke.where(tokens.c.parent_id == token_id))
+    return bool(connection.execute(revoke.where(tokens.c.id == token_id)).rowcount)
 
 
 def _is_live() -> ColumnElement[bool]:

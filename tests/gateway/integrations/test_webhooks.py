@@ -12,7 +12,7 @@ from portico.gateway.integrations import delivering
 from portico.gateway.integrations.webhooks import signed
 from portico.settings import load_settings
 from portico.settings.retention import Retention
-from portico.store.retention import expire
+from portico.store.retention import Housekeeping
 from portico.store.values import now
 from tests.support import needs
 from tests.support.manual import example
@@ -168,7 +168,7 @@ def test_a_cursor_that_expired_goes_on_from_the_oldest_event(store, start_webhoo
     with gateway(store, hr=server.url):
         pass
     walk(store)
-    expire(store.database, Retention(passage_days=1e-12))
+    Housekeeping(store.database, Retention(passage_days=1e-12), store.ledger_file).run()
     kept = walk(store)
     with gateway(store, hr=server.url):
         until(lambda: server.requests)
