@@ -140,3 +140,25 @@ def test_somebody_whose_picture_is_a_pdf_is_not_left_out_silently(portico, caplo
     Path("staff/Bo.PDF").touch()
     assert results(portico("enroll", "staff")) == {"Ada": "created"}
     assert "Bo.PDF is left out" in caplog.text
+
+
+def test_a_roster_whose_encoding_is_in_doubt_stores_nobody(portico, store):
+    Path("staff.csv").write_text("id;name\n1;Ada\n2;Jiří Dvořák\n", "cp1250")
+    outcome = portico("enroll", "--roster", "staff.csv")
+    assert (outcome.status, "--encoding cp1250" in outcome.err, store.people.count()) == (1, True, 0)
+
+
+def test_a_roster_s_columns_can_be_chosen(with_roster):
+    export = "Employee ID,Badge Number,Name,Leaves\n7,0042,Ada,\n"
+    assert with_roster(export, "--column", "badge=Badge Number").status == 2
+    outcome = with_roster(export, "--column", "ID=Badge Number", "--column", "end_date=Leaves")
+    assert outcome.records[0]["external_id"] == "0042"
+
+
+def test_a_row_whose_only_photo_is_refused_makes_nobody_but_updates_somebody(with_roster, store):
+    with_roster("id,name\n1,Ada\n")
+    for file in ("1.png", "2.png"):
+        Path("staff", file).write_bytes(saved(scene()))
+    outcome = with_roster("id,name,active\n1,Ada,no\n2,Bo,yes\n")
+    assert (outcome.status, results(outcome)) == (1, {"Ada": "updated", "Bo": "refused"})
+    assert store.people.count() == 1

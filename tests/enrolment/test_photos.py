@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -66,6 +68,55 @@ def test_too_many_pixels_are_refused_from_the_header_alone(side):
     header = b"IHDR" + struct.pack(">II", side, side) + small[24:29]
     with pytest.raises(LimitError, match="80 megapixels"):
         decode_photo(small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:])
+
+
+def declaring(side, **options):
+    """A small WebP whose header says that it is larger."""
+    data = bytearray(saved(Image.new("RGB", (8, 8)), "WEBP", **options))
+    if data[12:16] == b"VP8X":
+        data[24:30] = (side - 1).to_bytes(3, "little") * 2
+    elif data[12:16] == b"VP8L":
+        data[21:25] = ((side - 1) | (side - 1) << 14).to_bytes(4, "little")
+    else:
+        data[26:30] = side.to_bytes(2, "little") * 2
+    return bytes(data)
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True}, {"xmp": b"x"}], ids=["VP8", "VP8L", "VP8X"])
+def test_a_format_that_takes_more_memory_has_a_lower_limit(options, monkeypatch):
+    data = declaring(5001, **options)
+    monkeypatch.setattr(Image, "open", lambda *_, **__: pytest.fail("opened"))
+    with pytest.raises(LimitError, match="25 megapixels for such a WEBP"):
+        decode_photo(data)
+
+
+def test_a_photo_of_few_pixels_in_very_many_rows_is_refused():
+    with pytest.raises(LimitError, match="on one side"):
+        decode_photo(saved(Image.new("1", (1, 70_000))))
+
+
+CAPPED = """
+import resource, sys, psutil
+from portico.enrolment.photos import decode_photo
+cap = psutil.Process().memory_info().vms + int(sys.argv[1])
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+print(decode_photo(sys.stdin.buffer.read()).shape)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+@pytest.mark.parametrize(
+    ("kind", "room", "outcome"),
+    [
+        ("WEBP", 60e6, "needs more memory"),
+        ("PNG", 30e6, "needs more memory"),
+        ("PNG", 110e6, "(1334, 1334, 3)"),
+    ],
+)
+def test_under_a_memory_cap_a_photo_is_held_once_and_is_never_called_damaged(kind, room, outcome):
+    data = saved(Image.new("RGBA", (4000, 4000)), kind, lossless=True, method=0, compress_level=1)  # 64 MB
+    done = subprocess.run([sys.executable, "-c", CAPPED, str(int(room))], input=data, capture_output=True)
+    assert outcome in (done.stdout + done.stderr).decode().splitlines()[-1]
 
 
 def test_too_many_bytes_are_refused(tmp_path):

@@ -94,7 +94,10 @@ def test_a_face_that_is_already_somebody_elses_is_refused(portico, enrol, store,
 def test_one_face_under_two_names_in_one_folder_goes_to_the_first(portico, flags):
     for name, person, shot in [("Ada", 7, 0), ("Bo", 20, 0), ("Cy", 7, 4)]:
         write(Path(f"staff/{name}.png"), person, shot)
-    assert outcomes(portico("enroll", "staff", *flags)) == ["added", "added", "refused"]
+    outcome = portico("enroll", "staff", *flags)
+    assert outcomes(outcome) == ["added", "added", "refused"]
+    ada, _, cy = outcome.records
+    assert (cy["photos"][0]["resembles"]["person_id"], ada["id"] is None) == (ada["id"], bool(flags))
 
 
 def test_a_confirmation_covers_one_photo_however_its_path_is_spelt_and_is_audited(portico, enrol, tmp_path):

@@ -1,10 +1,12 @@
 import re
 import socket
+from contextlib import ExitStack
+from select import select
 
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from portico.gateway import guard
+from portico.gateway import faces, guard
 from portico.gateway.app import create_app
 from portico.store.tokens import SCOPES
 
@@ -71,6 +73,30 @@ def test_an_upload_is_refused_before_it_is_read(gateway):
     assert status_before_any_body(gateway, "wrong", 1000) == 401
     assert status_before_any_body(gateway, reader, 1000) == 403
     assert status_before_any_body(gateway, gateway.token, guard.MAX_UPLOAD + 1) == 413
+
+
+def test_uploads_take_turns_and_one_that_stalls_loses_its_turn(gateway, monkeypatch):
+    def begin_upload():
+        """The server says "100 Continue" when it starts to read a body."""
+        connection = sockets.enter_context(socket.create_connection(gateway.settings.gateway.address, 60))
+        connection.sendall(
+            f"POST /api/v1/identify HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {gateway.token}\r\n"
+            "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 1000\r\n"
+            "Expect: 100-continue\r\n\r\n".encode()
+        )
+        return connection
+
+    monkeypatch.setattr(guard, "SILENCE", 200)
+    with ExitStack() as sockets:
+        admitted = [begin_upload() for _ in range(faces.UPLOADS_AT_ONCE)]
+        assert all(b" 100 " in connection.recv(100) for connection in admitted)
+        waiting = begin_upload()
+        assert gateway.client.get("people").status_code == 200
+        assert select([waiting], [], [], 0.3)[0] == []
+        monkeypatch.setattr(guard, "SILENCE", 0.05)
+        admitted[0].sendall(b"--b\r\n")
+        assert b" 408 " in admitted[0].recv(100)
+        assert b" 100 " in waiting.recv(100)
 
 
 @pytest.mark.parametrize("address", ["session", "people"])

@@ -13,6 +13,7 @@ import typer
 from portico.cli import output
 from portico.engines import load_engine
 from portico.enrolment.applicants import Applicant, Enrolment, Offer
+from portico.enrolment.columns import FIELDS, letters
 from portico.enrolment.enroller import NO_USABLE_PHOTO, Enroller
 from portico.enrolment.folders import people_in, photos_in
 from portico.enrolment.gallery import LiveGallery
@@ -40,18 +41,37 @@ def _code_page(name: str) -> str:
         raise typer.BadParameter("give a code page such as cp1250, cp1251 or cp1252") from None
 
 
+def _headings(choices: list[str]) -> dict[str, str]:
+    fields, headings = {letters(field): field for field in FIELDS}, {}
+    for choice in choices:
+        field, equals, heading = choice.partition("=")
+        if not equals or letters(field) not in fields:
+            raise SettingsError(f"--column takes FIELD=HEADING, where FIELD is one of: {', '.join(FIELDS)}")
+        headings[fields[letters(field)]] = heading.strip()
+    return headings
+
+
 def enroll(
     paths: Annotated[list[Path] | None, typer.Argument(metavar="FOLDER_OR_PHOTO...")] = None,
     name: Annotated[str | None, typer.Option(help="All the photos are of this one person.")] = None,
     external_id: Annotated[str | None, typer.Option(help="With --name: their id in your records.")] = None,
     passage: Annotated[str | None, typer.Option(help="With --name: use the face of this passage.")] = None,
-    roster: Annotated[Path | None, typer.Option(help="A CSV staff list with ids and names.")] = None,
+    roster: Annotated[
+        Path | None, typer.Option(help="A staff list with ids and names: CSV or .xlsx.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=HEADING", help='Which column of the roster to use, as in "id=Badge Number".'
+        ),
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The roster's sheet, in a workbook with several.")] = None,
     encoding: Annotated[
         str | None,
         typer.Option(parser=_code_page, metavar="CODE_PAGE", help="Of a roster that is not UTF-8."),
     ] = None,
     consent: Annotated[str | None, typer.Option(help="A note of how consent was given.")] = None,
-    revive: Annotated[bool, typer.Option("--revive", help="Allow the ids of erased people.")] = False,
+    revive: Annotated[bool, typer.Option("--revive", help="Enrol erased people again.")] = False,
     confirm: Annotated[
         list[str] | None,
         typer.Option(
@@ -68,6 +88,8 @@ def enroll(
         raise SettingsError("--external-id and --passage need --name")
     if name is not None and roster:
         raise SettingsError("give --name or --roster, not both")
+    if (column or sheet) and not roster:
+        raise SettingsError("--column and --sheet need --roster")
     settings, paths = load_settings(), paths or []
     if missing := [path for path in paths if not path.exists()]:  # perhaps the rest of an unquoted name
         raise InputError(f"{missing[0]} does not exist; put quotes around a name or path with spaces")
@@ -77,17 +99,24 @@ def enroll(
         if name is not None:
             applicants = [_one_person(store, name, external_id, paths, passage, details, revive)]
         elif roster:
-            rows = read_roster(roster, encoding)
+            rows = read_roster(roster, encoding, _headings(column or []), sheet)
             applicants = _from_roster(store, rows, paths, details, revive)
         else:
-            people = people_in(*paths).items()
-            applicants = [by_name(store, who, list(map(Offer.of, photos)), details) for who, photos in people]
+            applicants = [
+                replace(by_name(store, who, list(map(Offer.of, photos)), details, revive), from_folder=True)
+                for who, photos in people_in(*paths).items()
+            ]
         if not applicants:
             raise InputError(f"{roster} lists nobody" if roster else f"{paths[0]} holds no photos")
         applicants = _confirmed(applicants, confirm or [])
         live = LiveGallery(store, load_engine(settings), settings, everybody=True)
         enroller = Enroller(live, local_user(), dry_run=dry_run)
         enrolments = list(output.progress(enroller.enrol_all(applicants), "Enrolling", len(applicants)))
+    for applicant, enrolment in zip(applicants, enrolments, strict=True):
+        if (person := enrolment.person) and not applicant.person_id and enrolment.outcome != "created":
+            output.say(
+                f"The photos of {applicant.name} are enrolled as {person.name}, who is left as they are"
+            )
     _report([_record(*each, dry_run) for each in zip_longest(rows, applicants, enrolments)], dry_run)
 
 
@@ -105,7 +134,7 @@ def _one_person(
         photos.append(passage_photo(store, passage))
     if external_id:
         return by_external_id(store, name, photos, details | Details(external_id=external_id), revive)
-    return by_name(store, name, photos, details)
+    return by_name(store, name, photos, details, revive)
 
 
 def _from_roster(
@@ -143,7 +172,9 @@ def _record(row: Row | None, applicant: Applicant, enrolment: Enrolment, dry_run
     person = enrolment.person
     return {
         **({"row": row.number} if row else {}),
-        "id": applicant.person_id if dry_run or not person else person.id,
+        "id": person.id
+        if person and not (dry_run and enrolment.outcome == "created")
+        else applicant.person_id,
         "external_id": person.external_id if person else applicant.details.get("external_id"),
         "name": person.name if person else applicant.name,
         "result": enrolment.outcome,

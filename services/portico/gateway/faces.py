@@ -1,5 +1,6 @@
 """The engine and the gallery, for the few routes that look at faces."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,6 +12,8 @@ from portico.settings import Settings
 from portico.store import Store
 from portico.vision.engine import Engine
 
+UPLOADS_AT_ONCE = 3  # photos are looked at one by one, so more would only wait in memory
+
 
 class Faces:
     def __init__(self, settings: Settings, store: Store) -> None:
@@ -18,6 +21,7 @@ class Faces:
         self._store = store
         self._loaded: dict[bool, LiveGallery] = {}
         self._lock = Lock()  # neither is thread-safe, and one decoded photo at a time bounds the memory
+        self.upload_turns = asyncio.Semaphore(UPLOADS_AT_ONCE)
 
     @cached_property
     def _engine(self) -> Engine:

@@ -3,7 +3,9 @@
 FastAPI reads a body before it runs dependencies, so these checks are in the route's class instead.
 """
 
+import asyncio
 import hmac
+import time
 from collections.abc import Callable, Coroutine, Iterable
 from http import HTTPStatus
 from typing import Any
@@ -25,6 +27,10 @@ COOKIE = "portico_session"
 MAX_JSON = 64_000  # bytes; a zone or a person is a few thousand
 MAX_UPLOAD = 64_000_000  # bytes; twenty phone photos
 MAX_FILES = 20
+SILENCE, WHOLE_BODY = (
+    20,
+    600,
+)  # seconds that an upload may pause and may take; the latter is 64 MB at 1 Mbit/s
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 _bearer = HTTPBearer(scheme_name="token", auto_error=False)
@@ -52,7 +58,13 @@ class OpenRoute(APIRoute):
 
         async def check_and_handle(request: Request) -> Response:
             await self.admit(request)
-            return await handle(_capped(request, MAX_UPLOAD if takes_files else MAX_JSON))
+            capped = _capped(request, MAX_UPLOAD if takes_files else MAX_JSON)
+            if not takes_files:
+                return await handle(capped)
+            async with (
+                await gateway_of(request)
+            ).faces.upload_turns:  # the others wait with their bodies unread
+                return await handle(_hurried(capped))
 
         return check_and_handle
 
@@ -122,4 +134,18 @@ def _capped(request: Request, limit: int) -> Request:
         return message
 
     check(int(request.headers.get("Content-Length", 0)))
+    return Request(request.scope, receive)
+
+
+def _hurried(request: Request) -> Request:
+    """So that a client which has stalled gives up its turn."""
+    deadline = time.monotonic() + WHOLE_BODY
+
+    async def receive() -> Message:
+        try:
+            return await asyncio.wait_for(request.receive(), min(SILENCE, deadline - time.monotonic()))
+        except TimeoutError:
+            message = f"the upload paused for {SILENCE} s, or took more than {WHOLE_BODY} s"
+            raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, message, {"Connection": "close"}) from None
+
     return Request(request.scope, receive)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
-from portico.store.history import Candidate
 from portico.store.people import Details, Person
 from portico.store.photos import Origin
 
@@ -33,8 +32,16 @@ class Applicant:
     person_id: str | None = None
     details: Details = field(default_factory=Details)
     needs_photo: bool = True  # a new person is not made without a usable one
-    revive: bool = False  # allows the external id of somebody who was erased
+    revive: bool = False  # allows the external id and the photos of somebody who was erased
+    from_folder: bool = False  # which may have been enrolled before, and know nothing of what happened since
     problem: str | None = None  # a reason to refuse, already known
+
+
+@dataclass(frozen=True, slots=True)
+class Resemblance:
+    person_id: str | None  # None for somebody new who was not stored, as in a dry run
+    person: str
+    score: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +50,7 @@ class PhotoResult:
     outcome: Literal["added", "duplicate", "refused"]
     reason: str | None = None  # reads on from the file's name
     photo_id: str | None = None
-    resembles: Candidate | None = None  # whose face it is already; with no id, if they are as new
+    resembles: Resemblance | None = None  # whose face it is already
     partly_hidden: bool = False  # as by a mask
     confirmable: bool = False  # refused only for whom it is like, or unlike: a confirmed offer is taken
 

@@ -10,11 +10,12 @@ from portico.enrolment.gallery import LiveGallery
 from portico.enrolment.judging import JudgedPhoto
 from portico.enrolment.photos import MAX_BYTES, decode_photo
 from portico.enrolment.portrait import as_jpeg, main_face, make_portrait
+from portico.enrolment.provenance import UNREAD, recognised, settled
 from portico.enrolment.screening import Screen
 from portico.errors import ConflictError, InputError, NotFoundError
 from portico.packing import pack
 from portico.store.people import Person
-from portico.store.photos import NewPhoto, digest_of
+from portico.store.photos import NewPhoto, Provenance, digest_of
 from portico.text import read_bytes
 from portico.vision.engine import Engine
 from portico.vision.face import LANDMARKS, Location
@@ -28,9 +29,11 @@ class _Described:
     offer: Offer
     photo: NewPhoto
     judged: JudgedPhoto
+    owners: list[str]  # of this very file
 
 
 _Photos = list[_Described | PhotoResult]  # a result where there is nothing to store
+_Examined = tuple[Provenance, _Described | PhotoResult]
 
 
 class _DryRun(Exception):
@@ -53,60 +56,64 @@ class Enroller:
 
     def enrol_all(self, applicants: Sequence[Applicant]) -> Iterator[Enrolment]:
         """One result each, in order. A bad photo or applicant stops nothing."""
-        offers = [(one.person_id, offer) for one in applicants if not one.problem for offer in one.photos]
-        described = map_on_cores(self._describe, offers, self._live.engine)
+        offers = [(one, offer) for one in applicants if not one.problem for offer in one.photos]
+        examined = map_on_cores(self._examine, offers, self._live.engine)
+        names = {applicant.name for applicant in applicants}
         batch: list[tuple[Applicant, _Photos]] = []
         for applicant in applicants:
-            batch.append(
-                (applicant, [] if applicant.problem else [next(described) for _ in applicant.photos])
-            )
+            theirs = [] if applicant.problem else [next(examined) for _ in applicant.photos]
+            batch.append(self._as_known(applicant, theirs, names))
             if sum(1 + len(photos) for _, photos in batch) >= _BATCH:
                 yield from self._finish(batch)
                 batch = []
         yield from self._finish(batch)
 
-    def _describe(self, engine: Engine, offered: tuple[str | None, Offer]) -> _Described | PhotoResult:
-        person_id, offer = offered
+    def _examine(self, engine: Engine, offered: tuple[Applicant, Offer]) -> _Examined:
+        applicant, offer = offered
+        known = UNREAD
         try:
             data = offer.source if isinstance(offer.source, bytes) else read_bytes(offer.source, MAX_BYTES)
-            digest = digest_of(data)
-            if person_id and person_id in self._store.photos.owners(digest):
-                return PhotoResult(offer.label, "duplicate")
-            if offer.origin:  # a passage's picture is aligned already
-                portrait, landmarks = data, LANDMARKS
-            else:
-                picture = decode_photo(data)
-                portrait, landmarks = make_portrait(
-                    picture, main_face(picture, engine.finder, must_be_clear=True)
-                )
+            known = self._store.photos.provenance(digest := digest_of(data))
+            return known, settled(applicant, offer, known) or _describe(engine, offer, data, digest, known)
         except InputError as error:
-            return PhotoResult(offer.label, "refused", str(error))
-        # From what is stored, so that a template that is made again equals the first.
-        judged = JudgedPhoto.of(
-            decode_photo(portrait), Location(landmarks), engine, from_passage=bool(offer.origin)
-        )
-        conditions = judged.template.conditions.tobytes()
-        photo = NewPhoto(portrait, as_jpeg(judged.face.image), landmarks, digest, conditions, offer.origin)
-        return _Described(offer, photo, judged)
+            return known, PhotoResult(offer.label, "refused", str(error))
+
+    def _as_known(
+        self, applicant: Applicant, examined: list[_Examined], names: set[str | None]
+    ) -> tuple[Applicant, _Photos]:
+        found = recognised(self._store, applicant, [known for known, _ in examined], names)
+        if found.person_id == applicant.person_id:
+            return found, [photo for _, photo in examined]
+        offers = zip(found.photos, examined, strict=True)
+        return found, [settled(found, offer, known) or photo for offer, (known, photo) in offers]
 
     def _finish(self, batch: list[tuple[Applicant, _Photos]]) -> list[Enrolment]:
         self._live.refresh()
         try:
             screened = [(applicant, self._screened(applicant, photos)) for applicant, photos in batch]
+            saved: list[tuple[Applicant, str]] = []
             with suppress(_DryRun), self._store.transaction():
                 enrolments = [self._save(applicant, photos) for applicant, photos in screened]
                 if self._dry_run:
                     raise _DryRun
+                saved = [
+                    (who, one.person.id)
+                    for (who, _), one in zip(batch, enrolments, strict=True)
+                    if one.person
+                ]
+            return [
+                replace(one, photos=[self._screen.with_saved_id(photo, saved) for photo in one.photos])
+                for one in enrolments
+            ]
         finally:
             if not self._dry_run:
                 self._screen.forget_unsaved()
-        return enrolments
 
     def _screened(self, applicant: Applicant, photos: _Photos) -> _Photos:
         """Copies of one file have one vote, and one fate."""
         described = [photo for photo in photos if isinstance(photo, _Described)]
         distinct = {one.photo.digest: one for one in sorted(described, key=lambda one: one.offer.confirmed)}
-        faces = [(one.offer, one.judged) for one in distinct.values()]
+        faces = [(one.offer, one.judged, one.owners) for one in distinct.values()]
         refusals = dict(zip(distinct, self._screen.refusals(applicant, faces), strict=True))
         return [
             replace(refusal, file=one.offer.label)
@@ -159,3 +166,18 @@ class Enroller:
         if offer.origin and offer.origin.passage_id and result.outcome != "refused":
             with suppress(NotFoundError):  # it expired meanwhile
                 self._store.passages.correct(offer.origin.passage_id, person.id, by=self._by)
+
+
+def _describe(engine: Engine, offer: Offer, data: bytes, digest: str, known: Provenance) -> _Described:
+    if offer.origin:  # a passage's picture is aligned already
+        portrait, landmarks = data, LANDMARKS
+    else:
+        picture = decode_photo(data)
+        portrait, landmarks = make_portrait(picture, main_face(picture, engine.finder, must_be_clear=True))
+    # From what is stored, so that a template that is made again equals the first.
+    judged = JudgedPhoto.of(
+        decode_photo(portrait), Location(landmarks), engine, from_passage=bool(offer.origin)
+    )
+    conditions = judged.template.conditions.tobytes()
+    photo = NewPhoto(portrait, as_jpeg(judged.face.image), landmarks, digest, conditions, offer.origin)
+    return _Described(offer, photo, judged, known.owners)

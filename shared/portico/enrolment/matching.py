@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from portico.enrolment.applicants import Applicant, Offer
 from portico.enrolment.photos import MAX_BYTES
+from portico.enrolment.provenance import WAS_ERASED
 from portico.enrolment.roster import Row
 from portico.errors import InputError
 from portico.store import Store
@@ -19,7 +20,7 @@ from portico.store.values import normalised
 from portico.text import read_bytes
 
 
-def by_name(store: Store, name: str, photos: Sequence[Offer], details: Details) -> Applicant:
+def by_name(store: Store, name: str, photos: Sequence[Offer], details: Details, revive: bool) -> Applicant:
     """The person of that name, or a new one."""
     namesakes = store.people.named(name)
     if len(namesakes) > 1 and len(owners := _owners(store, photos, namesakes)) == 1:
@@ -27,7 +28,9 @@ def by_name(store: Store, name: str, photos: Sequence[Offer], details: Details) 
     problem = (
         f"{len(namesakes)} people have this name; use --external-id or --roster" if namesakes[1:] else None
     )
-    return Applicant(name, photos, namesakes[0].id if namesakes else None, details, problem=problem)
+    return Applicant(
+        name, photos, namesakes[0].id if namesakes else None, details, revive=revive, problem=problem
+    )
 
 
 def by_external_id(
@@ -39,7 +42,7 @@ def by_external_id(
     if person := store.people.by_external_id(external_id):
         return replace(applicant, person_id=person.id)
     if not revive and store.people.was_erased(external_id):
-        return replace(applicant, problem="was erased; --revive enrols them again")
+        return replace(applicant, problem=WAS_ERASED)
     owners = _owners(store, photos, [one for one in store.people.named(name) if one.external_id is None])
     return replace(applicant, person_id=owners[0].id) if owners else applicant
 
@@ -86,9 +89,8 @@ class RosterMatcher:
             photos = [Offer.of(photo) for photo in self._photos(row)]
         except InputError as error:
             return Applicant(row.name, details=details, problem=str(error))
-        return replace(
-            by_external_id(self._store, row.name, photos, details, self._revive), needs_photo=False
-        )
+        applicant = by_external_id(self._store, row.name, photos, details, self._revive)
+        return replace(applicant, needs_photo=bool(photos), from_folder=True)
 
     def _check_zeros(self, external_id: str) -> None:
         """Spreadsheets turn 00417 into 417, which would make a second person, or bring an erased one back."""

@@ -1,43 +1,24 @@
 """Reading a staff list as spreadsheets save it."""
 
 import csv
-import io
-import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
+from portico.enrolment.columns import NAME_PARTS, find_columns, listed
+from portico.enrolment.sheets import Sheet, check_encoding, read_sheets
 from portico.errors import InputError
 from portico.store.people import Details
 from portico.store.values import normalised
-from portico.text import WESTERN, decode, read_bytes
 
-log = logging.getLogger(__name__)
-
-MAX_BYTES = 20_000_000  # 100,000 people take half of this
 _MOST_TITLE_ROWS = 30
-# Matched against a heading's letters in lower case. Where several columns fit, the earlier pattern wins.
-_HEADINGS = {
-    "id": ("externalid", "(employee|staff|personnel|person|student|member|badge)(id|number|no)", "id"),
-    "full name": ("(full|display|employee|staff|person|student|member)name",),
-    "name": ("name",),
-    "first name": ("firstname|givenname|forename",),
-    "last name": ("lastname|familyname|surname",),
-    "photo": ("(photo|picture|image)(file|filename|path)?", "file(name)?"),
-    "consent": ("consent(note)?",),
-    "active": ("active",),
-    "end date": ("enddate|activeuntil|lastday",),
-}
-_NAME_PARTS = {"first name", "last name"}
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %Y")
-# What Polish letters and whole Cyrillic, Greek or Hebrew words become in Windows-1252.
-_GARBLED = re.compile("[£¥³¹¯¿¼¾×÷]|[À-ÿ]{4}")
-_SAY_ENCODING = 'save it as "CSV UTF-8", or give --encoding, such as cp1250 for Central Europe'
+_FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _YES, _NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
@@ -51,73 +32,72 @@ class Row:
     problem: str | None = None
 
 
-def read_roster(file: Path, encoding: str | None = None) -> list[Row]:
-    """`encoding` is the code page of a file that is not Unicode."""
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(f'{file} is a workbook; save it as "CSV UTF-8"')
+@dataclass(frozen=True, slots=True)
+class _Table:
+    sheet: Sheet  # read up to the header
+    number: int  # of the header's row
+    header: list[str]
+    columns: dict[str, int]
+
+
+def read_roster(
+    file: Path,
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+) -> list[Row]:
+    """`encoding` is the code page of a file that is not Unicode, and `columns` gives fields' headings."""
     try:
-        text, is_unicode = decode(read_bytes(file, MAX_BYTES), encoding or WESTERN)
-        columns, lines = _table(text)
-        cells = ((number, _named(line, columns)) for number, line in lines)
-        rows = [_row(number, named) for number, named in cells if any(named.values())]
+        table = _only_table(_sheets_called(sheet, read_sheets(file, encoding)), columns or {})
+        return _without_repeats(list(_rows(table)))
     except (InputError, csv.Error) as error:
         cause = error if isinstance(error, InputError) else f"is not valid CSV: {error}"
         raise InputError(f"{file} {cause}") from error
-    if not (is_unicode or encoding):
-        _check_western(file, rows)
-    return _without_repeats(rows)
 
 
-def _check_western(file: Path, rows: list[Row]) -> None:
-    """A file does not say which code page it is in: the same bytes are Dvořák or Dvoøák."""
-    accented = [row for row in rows if not row.name.isascii()]
-    if row := next((row for row in accented if _GARBLED.search(row.name)), None):
-        raise InputError(f"{file} has {row.name} in row {row.number}, if it is Windows-1252; {_SAY_ENCODING}")
-    if accented:
-        names = ", ".join(row.name for row in accented[:5])
-        log.warning(
-            "%s was read as Windows-1252, giving %s. If that is wrong, %s", file, names, _SAY_ENCODING
-        )
+def _sheets_called(title: str | None, sheets: list[Sheet]) -> list[Sheet]:
+    if title is None:
+        return sheets
+    if called := [sheet for sheet in sheets if (sheet.title or "").casefold() == title.casefold()]:
+        return called
+    titles = listed([sheet.title or "" for sheet in sheets])
+    raise InputError(f'has no sheet "{title}"' + (f"; its sheets are {titles}" if titles else ""))
 
 
-def _table(text: str) -> tuple[dict[str, int], Iterator[tuple[int, list[str]]]]:
-    """The header tells which separator is in use, and where the title rows end."""
-    for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-        )
-        lines = enumerate(reader, 1)
+def _only_table(sheets: list[Sheet], chosen: Mapping[str, str]) -> _Table:
+    """The header tells which separator or sheet is in use, and where the title rows end."""
+    tables, widest = [], list[str]()
+    for sheet in sheets:
         with suppress(csv.Error):
-            for _, header in islice(lines, _MOST_TITLE_ROWS):
-                columns = _columns(header)
-                named = {"full name", "name"} & columns.keys() or columns.keys() >= _NAME_PARTS
-                if "id" in columns and named:
-                    return columns, _checked(lines, header)
-    raise InputError("needs a header row with the columns id and name (or first name and last name)")
+            for number, line in enumerate(islice(sheet.lines, _MOST_TITLE_ROWS), 1):
+                if columns := find_columns(line, chosen):
+                    tables.append(_Table(sheet, number, line, columns))
+                    break
+                widest = max(widest, [cell for cell in line if cell.strip()], key=len)
+    if not tables:
+        raise InputError(
+            "needs a header row with the columns id and name (or first name and last name). For other "
+            'headings, add --column "id=HEADING" and --column "name=HEADING"'
+            + (f". It has {listed(widest)[:300]}" if widest else "")
+        )
+    if tables[1:] and tables[0].sheet.title:
+        titles = listed([table.sheet.title or "" for table in tables])
+        raise InputError(f"has staff lists on several sheets: {titles}; choose one with --sheet")
+    return tables[0]
 
 
-def _columns(header: list[str]) -> dict[str, int]:
-    words = [re.sub(r"[\W_]", "", heading).lower() for heading in header]
-    columns = {}
-    for column, patterns in _HEADINGS.items():
-        for pattern in reversed(patterns):
-            if fits := [place for place, word in enumerate(words) if re.fullmatch(pattern, word)]:
-                if len(fits) > 1:
-                    raise InputError(
-                        f"has {len(fits)} columns that could be the {column}; rename all but one"
-                    )
-                columns[column] = fits[0]
-    return columns
-
-
-def _checked(lines: Iterator[tuple[int, list[str]]], header: list[str]) -> Iterator[tuple[int, list[str]]]:
-    for number, line in lines:
-        if "".join(line[len(header) :]).strip():
+def _rows(table: _Table) -> Iterator[Row]:
+    for number, line in enumerate(table.sheet.lines, table.number + 1):
+        if table.sheet.title is None and "".join(line[len(table.header) :]).strip():
             raise InputError(
                 f"has more cells in row {number} than in its header; quote text that holds commas"
             )
-        if line != header:
-            yield number, line
+        if line == table.header or not any((cells := _named(line, table.columns)).values()):
+            continue
+        if table.sheet.guessed_encoding:
+            for place in table.columns.values():
+                check_encoding("".join(line[place : place + 1]), number)
+        yield _row(number, cells)
 
 
 def _named(line: list[str], columns: dict[str, int]) -> dict[str, str]:
@@ -132,6 +112,8 @@ def _row(number: int, cells: dict[str, str]) -> Row:
     try:
         if not external_id or not name:
             raise InputError(f"the {'name' if external_id else 'id'} is missing")
+        if failed := next((column for column, cell in cells.items() if cell in _FORMULA_ERRORS), None):
+            raise InputError(f"the {failed} is {cells[failed]}, from a formula that failed")
         if re.fullmatch(r"\d([.,]\d+)?E\+\d+", external_id):
             raise InputError(f"a spreadsheet shortened the id to {external_id}; format that column as text")
         return replace(row, details=_details(cells))
@@ -144,7 +126,7 @@ def _full_name(cells: dict[str, str]) -> str:
     if full := cells.get("full name"):
         return full
     first, name, last = (cells.get(column, "") for column in ("first name", "name", "last name"))
-    if name and cells.keys() >= _NAME_PARTS:
+    if name and cells.keys() >= NAME_PARTS:
         return name
     words = set(re.findall(r"\w+", name.casefold()))
     first, last = (
@@ -171,9 +153,11 @@ def _end_of(day: str) -> datetime:
     for layout in _DATES:
         with suppress(ValueError):
             readings.add(datetime.strptime(re.sub(r"[ T]0?0:00(:00)?$", "", day), layout).replace(tzinfo=UTC))
-    if len(readings) != 1:
-        fault = "can be read in two ways" if readings else "is not a date"
-        raise InputError(f"the end date {day} {fault}; write it as 2027-12-31")
+    if not readings:
+        raise InputError(f"the end date {day} is not a date; write it as YYYY-MM-DD")
+    if len(readings) > 1:
+        either = " or ".join(f"{one:%Y-%m-%d} for {one.day} {one:%B}" for one in sorted(readings))
+        raise InputError(f"the end date {day} can be read in two ways; write {either}")
     return readings.pop() + timedelta(days=1, seconds=-1)
 
 

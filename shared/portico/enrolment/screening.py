@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from portico.enrolment.applicants import Applicant, Offer, PhotoResult
+from portico.enrolment.applicants import Applicant, Offer, PhotoResult, Resemblance
 from portico.enrolment.gallery import LiveGallery
 from portico.enrolment.judging import FLAWS, JudgedPhoto
 from portico.errors import NotFoundError
-from portico.store.history import Candidate
 from portico.vision.geometry import Floats
 from portico.vision.naming.gallery import Enrolled, Template
 
@@ -33,49 +33,60 @@ class Screen:
         self._unsaved: dict[str, Applicant] = {}  # by the id that stands in for theirs
 
     def refusals(
-        self, applicant: Applicant, faces: Sequence[tuple[Offer, JudgedPhoto]]
+        self, applicant: Applicant, faces: Sequence[tuple[Offer, JudgedPhoto, list[str]]]
     ) -> list[PhotoResult | None]:
-        """One for each face, or None where it may be enrolled."""
-        refusals = [_flawed(*face) or self._taken(applicant, *face) for face in faces]
-        photos, usable = [photo for _, photo in faces], np.array([not each for each in refusals], bool)
-        confirmed = usable & np.array([offer.confirmed for offer, _ in faces], bool)
+        """One for each face, or None where it may be enrolled. With it come those who have its very file."""
+        refusals = [_flawed(*face[:2]) or self._taken(applicant, *face) for face in faces]
+        photos, usable = [photo for _, photo, _ in faces], np.array([not each for each in refusals], bool)
+        confirmed = usable & np.array([offer.confirmed for offer, _, _ in faces], bool)
         if (usable & ~confirmed).any():
             for row, reason in self._mismatches(applicant.person_id, photos, usable, confirmed):
                 refusals[row] = PhotoResult(faces[row][0].label, "refused", reason, confirmable=True)
-        if kept := [photo.template for photo, refusal in zip(photos, refusals, strict=True) if not refusal]:
+        kept = [photo.template for photo, refusal in zip(photos, refusals, strict=True) if not refusal]
+        if kept and not applicant.problem:
             self._unsaved[stand_in := f"unsaved/{len(self._unsaved)}"] = applicant
             self._live.gallery.put({stand_in: Enrolled(kept)})
         return refusals
+
+    def with_saved_id(self, result: PhotoResult, saved: Sequence[tuple[Applicant, str]]) -> PhotoResult:
+        """Somebody who is new in a batch has an id only once that is saved."""
+        if not (result.resembles and (unsaved := self._unsaved.get(result.resembles.person_id or ""))):
+            return result
+        person_id = next((person_id for applicant, person_id in saved if applicant is unsaved), None)
+        return replace(result, resembles=replace(result.resembles, person_id=person_id))
 
     def forget_unsaved(self) -> None:
         self._live.gallery.remove(*self._unsaved)
         self._unsaved.clear()
 
-    def _taken(self, applicant: Applicant, offer: Offer, photo: JudgedPhoto) -> PhotoResult | None:
-        for person_id, score in () if offer.confirmed else self._claims(offer, photo):
+    def _taken(
+        self, applicant: Applicant, offer: Offer, photo: JudgedPhoto, owners: list[str]
+    ) -> PhotoResult | None:
+        for person_id, score in () if offer.confirmed else self._claims(offer, photo, owners):
             owner = self._owner(person_id, score)
             if owner and not (applicant.person_id and owner.person_id == applicant.person_id):
                 reason = f"shows a face that is already enrolled as {owner.person}"
                 return PhotoResult(offer.label, "refused", reason, resembles=owner, confirmable=True)
         return None
 
-    def _claims(self, offer: Offer, photo: JudgedPhoto) -> Iterator[tuple[str, float]]:
+    def _claims(self, offer: Offer, photo: JudgedPhoto, owners: list[str]) -> Iterator[tuple[str, float]]:
         """Whose it could be, with the score. A whole walk may have been named where one face is not."""
         matches = self._live.gallery.decide([photo.evidence]).candidates
+        scores = {match.person_id: match.score for match in matches}
+        yield from ((owner, scores.get(owner, 0)) for owner in owners)
         yield from ((match.person_id, match.score) for match in matches if match.passes)
         if offer.origin and offer.origin.passage_id:
             with suppress(NotFoundError):  # it expired meanwhile
                 if (passage := self._live.store.history.get(offer.origin.passage_id)).person_id:
                     yield passage.person_id, passage.decision.score or 0
 
-    def _owner(self, person_id: str, score: float) -> Candidate | None:
-        """Somebody who is new in this batch has no id yet."""
+    def _owner(self, person_id: str, score: float) -> Resemblance | None:
         if unsaved := self._unsaved.get(person_id):
             if not unsaved.person_id:
-                return Candidate("", unsaved.name or "", score)
+                return Resemblance(person_id, unsaved.name or "", score)
             person_id = unsaved.person_id
         with suppress(NotFoundError):  # erased meanwhile
-            return Candidate(person_id, self._live.store.people.get(person_id).name, score)
+            return Resemblance(person_id, self._live.store.people.get(person_id).name, score)
         return None
 
     def _mismatches(

@@ -43,8 +43,13 @@ def test_an_enrolled_person_is_identified_until_they_are_erased(gateway):
 
     gateway.client.delete(f"people/{person_id}")
     assert gateway.client.post("identify", files={"photo": photo(0)}).json()["candidates"] == []
-    again = enrol(gateway.client, photo(0), name="José 김", external_id="00417")
-    assert (again.status_code, again.json()["error"]) == (409, "erased")
+    by_id = enrol(gateway.client, photo(0, shot=1), name="José 김", external_id="00417")
+    by_photo = enrol(gateway.client, photo(0), name="José 김")
+    assert [(again.status_code, again.json()["error"]) for again in (by_id, by_photo)] == [
+        (409, "erased")
+    ] * 2
+    revived = gateway.client.post("enrolments?revive=true", data={"name": "José"}, files={"photos": photo(0)})
+    assert revived.json()["outcome"] == "created"
 
 
 @pytest.mark.parametrize("everybody", [False, True])

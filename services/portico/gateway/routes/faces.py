@@ -11,6 +11,7 @@ from portico.enrolment.enroller import Enroller
 from portico.enrolment.identification import Identification, identify_photo
 from portico.enrolment.judging import JudgedPhoto, judge_stored
 from portico.enrolment.passages import passage_photo
+from portico.enrolment.provenance import WAS_ERASED
 from portico.enrolment.review import Weakness, weak_photos
 from portico.errors import InputError
 from portico.gateway.context import Strict, TheCaller, TheGateway
@@ -18,6 +19,7 @@ from portico.gateway.guard import guarded, require
 from portico.gateway.routes.people import Revive, as_seen_by
 from portico.store.paging import Page
 from portico.store.people import Details
+from portico.store.tombstones import ErasedError
 
 router = guarded("faces", "people")
 
@@ -54,16 +56,14 @@ def enrol(
     """Each photo gets its own result, in order. A new person is made only if one of them is usable."""
     if bool(form.person_id) == bool(form.name):
         raise InputError("give either person_id, or the name of a new person")
-    offers = [Offer(photo.filename or "photo", photo.file.read()) for photo in form.photos]
+    faces = []
     if form.passage_id:
         require(caller, ["history", "pictures"], "to enrol from a passage")
-        offers.append(passage_photo(gateway.store, form.passage_id))
-    if not offers:
+        faces.append(passage_photo(gateway.store, form.passage_id))
+    if not (count := len(form.photos) + len(faces)):
         raise InputError("give photos or a passage_id")
-    for place in form.confirm:
-        if not 0 <= place < len(offers):
-            raise InputError(f"confirm must be the place of a photo, from 0 to {len(offers) - 1}")
-        offers[place] = replace(offers[place], confirmed=True)
+    if not all(0 <= place < count for place in form.confirm):
+        raise InputError(f"confirm must be the place of a photo, from 0 to {count - 1}")
     details = Details()
     if form.external_id:
         details["external_id"] = form.external_id
@@ -72,9 +72,13 @@ def enrol(
     if form.consent:
         details["consent"] = form.consent
     person_id = gateway.store.people.get(form.person_id).id if form.person_id else None
-    with gateway.faces.gallery(everybody=True) as live:
+    with gateway.faces.gallery(everybody=True) as live:  # so only one request's files are in memory
+        uploads = [Offer(photo.filename or "photo", photo.file.read()) for photo in form.photos]
+        offers = [replace(one, confirmed=place in form.confirm) for place, one in enumerate(uploads + faces)]
         applicant = Applicant(form.name or None, offers, person_id, details, revive=revive)
         enrolment = Enroller(live, caller.actor).enrol(applicant)
+    if enrolment.reason == WAS_ERASED:
+        raise ErasedError("one of the photos is of somebody who was erased")
     return replace(enrolment, person=enrolment.person and as_seen_by(caller, enrolment.person))
 
 

@@ -20,7 +20,7 @@ from portico.store.people import Person
 from portico.store.values import clean_name
 
 router = guarded("people", "people")
-Revive = Annotated[bool, Query(description="Allow the external id of somebody who was erased.")]
+Revive = Annotated[bool, Query(description="Allow the external id or a photo of somebody who was erased.")]
 
 
 class PeopleQuery(Paging):
