@@ -18,7 +18,7 @@ x-health: &health
 x-portico: &portico
   image: portico
   pull_policy: never # the gateway builds it
-  restart: unless-stopped
+  restart: unless-stopped # Docker leaves an unhealthy container running, so a stuck worker ends itself
   init: true
   stop_grace_period: 15s
   read_only: true

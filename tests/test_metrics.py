@@ -1,5 +1,23 @@
+import pytest
+
+from portico import metrics
 from portico.metrics import Shedding
 from tests.support.bus import rise_of
+from tests.support.clock import Clock
+
+
+@pytest.mark.parametrize(
+    ("seconds", "heavy"),
+    [([5, 5, 5, 5], True), ([0, 0, 10, 10], False), ([1, 1, 1, 1], False), ([9, 9, 9, *[0] * 5, 9], False)],
+)
+def test_shedding_is_heavy_only_where_it_is_large_and_lasts(monkeypatch, seconds, heavy):
+    clock, shedding = Clock(monkeypatch, metrics), Shedding("side", "late", "it is busy")
+    for shed in seconds:
+        clock.sleep(1)
+        for _ in range(10 - shed):
+            shedding.keep()
+        shedding.count(shed)
+    assert shedding.is_heavy() == heavy
 
 
 def test_every_shed_frame_is_counted_and_a_burst_is_logged_once(caplog):

@@ -1,6 +1,6 @@
 # For docker-compose.yml. Docker's DNS gives an address for each replica of a service.
 global:
-  scrape_interval: 15s
+  scrape_interval: 5s
   evaluation_interval: 15s
 rule_files: [rules.yml]
 scrape_configs:

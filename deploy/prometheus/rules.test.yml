@@ -2,6 +2,24 @@
 # In each case `door` goes wrong, and `hall` stays well or only stumbles.
 rule_files: [rules.yml]
 tests:
+  - name: a camera is not watched, and later nothing answers
+    interval: 1m
+    input_series:
+      - { series: 'portico_watching{camera="door", worker="serve"}', values: 1 0 0 stale }
+      - { series: 'portico_watching{camera="door", worker="recognize-1"}', values: 1 1 1 stale }
+      - { series: 'portico_watching{camera="hall", worker="serve"}', values: 1 1 1 stale }
+    alert_rule_test:
+      - { eval_time: 0m, alertname: PorticoNotWatching }
+      - eval_time: 1m
+        alertname: PorticoNotWatching
+        exp_alerts:
+          - exp_labels: { severity: critical, camera: door }
+            exp_annotations: { summary: Portico is not watching door }
+      - eval_time: 3m
+        alertname: PorticoNotWatching
+        exp_alerts:
+          - { exp_labels: { severity: critical }, exp_annotations: { summary: Portico is not watching any camera } }
+
   - name: a camera that is down or has vanished
     interval: 1m
     input_series:

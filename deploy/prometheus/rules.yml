@@ -1,5 +1,14 @@
 # No rule names a job, so they hold however Portico is scraped. docs/monitoring.md says what to do about each.
 groups:
+  - name: portico-watching
+    interval: 5s
+    rules:
+      # It fires at once, since Portico has already waited 3 s. The second half is for when nothing answers.
+      - alert: PorticoNotWatching
+        expr: min by (camera) (portico_watching) == 0 or absent(portico_watching)
+        labels: { severity: critical }
+        annotations: { summary: 'Portico is not watching {{ or $labels.camera "any camera" }}' }
+
   - name: portico
     rules:
       - alert: PorticoCameraDown

@@ -2,11 +2,13 @@
 
 import ssl
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
 from portico.errors import SettingsError
+
+_Client = TypeVar("_Client", httpx.Client, httpx.AsyncClient)
 
 
 def accept_private_authorities(context: ssl.SSLContext) -> ssl.SSLContext:
@@ -26,10 +28,19 @@ def http_client(patience: float, **options: Any) -> httpx.Client:
         if step == "socks.setup_socks5_connection.started":
             details["stream"].read = partial(details["stream"].read, timeout=patience)
 
-    trust = accept_private_authorities(httpx.create_ssl_context())
     hooks = {"request": [lambda request: request.extensions.update(trace=limit_handshake)]}
+    return _client(httpx.Client, timeout=patience, event_hooks=hooks, **options)
+
+
+def async_http_client(**options: Any) -> httpx.AsyncClient:
+    """Likewise, for a caller that sets a deadline of its own."""
+    return _client(httpx.AsyncClient, **options)
+
+
+def _client(kind: type[_Client], **options: Any) -> _Client:
+    trust = accept_private_authorities(httpx.create_ssl_context())
     try:
-        return httpx.Client(timeout=patience, verify=trust, event_hooks=hooks, **options)
+        return kind(verify=trust, **options)
     except (ValueError, httpx.InvalidURL):  # these quote the URL, which may hold a password
         raise SettingsError(
             "ALL_PROXY, HTTPS_PROXY and HTTP_PROXY must be http://, https:// or socks5:// addresses, "

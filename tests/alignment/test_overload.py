@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 from msgspec.structs import replace
 
-from portico import fair_share
+from portico import fair_share, metrics
 from portico.alignment import camera as camera_module
 from portico.alignment import worker as worker_module
 from portico.alignment.worker import AlignmentWorker
@@ -38,7 +38,7 @@ class Site:
     def __init__(self, bus, engine, monkeypatch):
         self.bus, self.costs, self.face_cost = bus, {}, 0
         membership = Membership(bus, "alignment", engine, lease=60)
-        self.clock = Clock(monkeypatch, fair_share, camera_module, worker_module, membership_module)
+        self.clock = Clock(monkeypatch, fair_share, camera_module, worker_module, membership_module, metrics)
         self.seen, self.tracks = defaultdict(list), defaultdict(lambda: [[]])
         self.lags, self.face_lags, self._faces, self._recognised_at = [], [0], deque(), 0
         monkeypatch.setattr(camera_module, "AlignmentStage", lambda *_: Stage(self))
@@ -133,6 +133,8 @@ def test_a_quiet_camera_loses_nothing_and_busy_ones_share_the_rest_in_whole_walk
     site.run(busy | {"quiet": now_and_then(80)})
     assert set(site.seen["quiet"]) >= set(now_and_then(80)[1:])  # at the first frame, all cameras look alike
     assert len(site.seen["busy 0"]) + shed() == 80 * RATE
+    unwatched = [site.bus.hexists(keys.BEATS, keys.shed_by_alignment(name)) for name in ("busy 0", "quiet")]
+    assert unwatched == [True, False]
     assert max(site.lags) <= 1.01 and max(site.face_lags[-100:]) < 1.5
     served = [len(site.seen[camera]) for camera in busy]
     assert min(served) > 0.5 * max(served)

@@ -86,6 +86,20 @@ def send(bus, *messages):
         bus.xadd(keys.frames(message.camera), {"file": pack(message)})
 
 
+def test_frames_are_read_after_the_clock_was_set_back(bus, aligning):
+    with open_feed(bus), aligning():
+        bus.xadd(keys.frames("door"), {"file": pack(frame(0))}, f"{int(time.time() + 400 * 86400)}000-0")
+        until(lambda: not bus.exists(keys.frames("door")))  # or its next entries would never age
+        send(bus, frame(1), end())
+        until(lambda: closed_tracks(bus) == [[0, 1]])
+
+
+def test_faces_age_again_after_the_clock_was_set_back(bus, sift):
+    bus.xdel(keys.FACES, bus.xadd(keys.FACES, {"message": b""}, f"{int(time.time() + 400 * 86400)}000-0"))
+    pulse = Membership(bus, "alignment", sift, lease=1).beat()
+    assert abs(pulse.age(bus.xadd(keys.FACES, {"message": b""}))) < 3600
+
+
 def test_cameras_move_with_their_open_tracks_when_a_worker_joins_and_leaves(bus, aligning):
     def send_to_all(index):
         send(bus, *(frame(index, camera) for camera in "abcd"))

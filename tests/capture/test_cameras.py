@@ -15,7 +15,7 @@ from prometheus_client import REGISTRY
 from portico.bus import keys
 from portico.bus.cameras import camera_states, mirror_zones
 from portico.bus.messages import End, Frame, FromCapture
-from portico.capture import live, receiving, worker
+from portico.capture import freezing, live, receiving, worker
 from portico.capture.sources import parse_sources
 from portico.capture.stage import CaptureStage
 from portico.packing import unpack
@@ -258,6 +258,17 @@ def test_overload_sheds_frames_and_builds_no_lag(capturing, any_camera, monkeypa
     assert capture.next(where=lambda frame: frame.at > first.at + 4).opening == first.opening
     assert max(lags) < 2
     assert metric("frames_dropped_total", reason="overload") - before >= 15
+    until(lambda: "cannot keep up" in str(capture.state("up").problem))
+
+
+@pytest.mark.slow
+def test_a_camera_that_repeats_one_frame_is_down_until_its_picture_moves(capturing, any_camera, monkeypatch):
+    monkeypatch.setattr(freezing, "_SECONDS", 1)
+    camera = any_camera([room()])
+    capture = capturing(camera.url, {"read_timeout": 20})
+    assert capture.state("down").reason == freezing.FROZEN
+    camera.pictures = walk()
+    assert capture.state("up").last_fault == freezing.FROZEN
 
 
 def test_a_watched_still_room_is_refreshed_under_the_stored_zone(capturing, mjpeg_camera, bus):

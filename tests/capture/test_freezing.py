@@ -1,10 +1,9 @@
 import av
-import numpy as np
 import pytest
 
 from portico.capture.freezing import FreezeDetector
 from portico.capture.raw import RawFrame
-from tests.support.videos import room, write_video
+from tests.support.videos import noisy_room, write_video
 
 RATE = 5
 
@@ -17,11 +16,6 @@ def frozen_seconds(path):
             raw = RawFrame(index, index / RATE, 0, lambda frame=frame: frame, is_keyframe=frame.key_frame)
             assert detector.follow(raw).decode() is frame
             yield detector.frozen_for
-
-
-def noisy_room(frames):
-    noise = np.random.default_rng(0).normal(0, 1, (frames, *room().shape))
-    return list((room() + noise).astype(np.uint8))
 
 
 @pytest.mark.parametrize(

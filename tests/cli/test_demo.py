@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -44,17 +45,24 @@ def test_with_models_it_is_neural_and_a_real_site_sees_nothing_of_it(scratch, mo
 @pytest.mark.slow
 def test_on_a_terminal_its_link_signs_in_and_ctrl_c_leaves_nothing(scratch, tmp_path):
     terminal, ours = pty.openpty()
-    log = tmp_path / "log"
-    with log.open("w") as errors, subprocess.Popen(DEMO, stdout=ours, stderr=errors) as demo:
+    os.set_blocking(terminal, False)
+    screen = bytearray()
+
+    def shown():
+        with suppress(BlockingIOError):
+            screen.extend(os.read(terminal, 65536))
+        return screen.decode(errors="replace")
+
+    with subprocess.Popen(DEMO, stdout=ours, stderr=ours) as demo:
         try:
-            link = until(lambda: re.search(r"(http://127\.0\.0\.1:\d+/)#token=(\S+)\n", log.read_text()), 120)
+            link = until(lambda: re.search(r"(http://127\.0\.0\.1:\d+/)#token=(\S+)\s", shown()), 120)
             with httpx.Client(base_url=link[1], trust_env=False, timeout=30) as browser:
                 browser.post("api/v1/session", json={"token": link[2]}).raise_for_status()
                 named = until(lambda: browser.get("api/v1/passages").json()["items"])[-1]["person"]
         finally:
             demo.send_signal(signal.SIGINT)
     assert (demo.returncode, named) == (0, samples.name(WALKS[0].person))
-    assert f"{named} went in" in os.read(terminal, 65536).decode()
+    until(lambda: f"{named} went in" in shown())
     assert not list(scratch.iterdir())
     os.close(terminal), os.close(ours)
 

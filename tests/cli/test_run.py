@@ -1,20 +1,23 @@
 import os
+import re
 import signal
 import sqlite3
 from contextlib import closing, suppress
+from socket import create_server
 from urllib.request import urlopen
 
 import psutil
 import pytest
 
 from portico.bus import keys
-from portico.bus.cameras import camera_states
+from portico.bus.cameras import camera_states, mirror_zones
 from portico.bus.connection import connect, private_socket, socket_note
-from portico.cli.supervisor import processes
+from portico.cli.supervisor import private_redis, processes
 from portico.errors import PorticoError
 from portico.samples.clips import Walk, frames
 from portico.settings import load_settings
-from tests.support.needs import free_port
+from tests.support.clock import Clock
+from tests.support.needs import free_port, program
 from tests.support.waiting import until
 
 
@@ -75,7 +78,8 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
 ):
     camera, port = mjpeg_camera(list(frames([Walk(0, photo=0)]))), free_port()
     run = start("run", f"door={camera.url}", metrics=True, PORTICO_GATEWAY__LISTEN=f"127.0.0.1:{port}")
-    until(lambda: f"http://127.0.0.1:{port}/#token=" in run.log and run.events())
+    until(lambda: "portico tokens link" in run.log and run.events())
+    assert "#token=" not in run.log
     with urlopen(f"http://127.0.0.1:{port}/healthz") as reply:
         assert reply.status == 200
     workers = {sample.labels["worker"] for sample in run.samples("python_info")}
@@ -100,6 +104,60 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
     assert run.wait(10) == 0
     assert {event["id"] for event in run.events("identified")} <= {event["id"] for event in run.events()}
     assert_nothing_is_left(family, socket)
+
+
+@pytest.mark.slow
+def test_a_second_run_on_a_camera_is_refused_and_a_replay_beside_it_is_marked(
+    enrolled, start, doorway, mjpeg_camera
+):
+    source = f"door={mjpeg_camera().url}"
+    live = start("run", source, PORTICO_GATEWAY__LISTEN="127.0.0.1:0")
+    whole_family(live, "capture")
+    second, replay = start("run", source), start("run", f"door={doorway.clip}")
+    assert (second.wait(), replay.wait(), live.poll()) == (1, 0, None)
+    assert "is already watching door" in second.log
+    assert names(replay) == doorway.names
+    assert {event["source"] for event in replay.events("identified")} == {"file"}
+
+
+@pytest.mark.slow
+def test_a_gateway_whose_port_is_taken_is_tried_again(sift, start, mjpeg_camera):
+    with create_server(("127.0.0.1", 0)) as squatter:
+        address = f"127.0.0.1:{squatter.getsockname()[1]}"
+        run = start("run", f"door={mjpeg_camera().url}", "--listen", address)
+        until(lambda: "carrying on without the dashboard" in run.log)
+    until(lambda: "Dashboard" in run.log)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["run", "capture"])
+def test_a_file_fails_if_an_outside_redis_restarts_under_it(bus, redis_server, sift, start, doorway, command):
+    mirror_zones(bus, {})
+    reader = start(command, doorway.clip)
+    until(lambda: bus.xlen(keys.frames("door")))
+    reader.pause()
+    redis_server.stop()
+    redis_server.start()
+    reader.resume()
+    assert reader.wait(120) == 1
+    assert "passages may be missing" in reader.log
+
+
+def test_the_private_redis_starts_whatever_the_locale(monkeypatch, tmp_path):
+    monkeypatch.setattr(private_redis, "find_server", lambda: program("valkey-server"))
+    monkeypatch.setenv("LANG", "xx_XX.UTF-8")
+    monkeypatch.delenv("LC_ALL", raising=False)
+    with private_redis.PrivateRedis(tmp_path, 20):
+        assert private_socket(tmp_path)
+
+
+def test_a_private_redis_that_does_not_start_is_quoted(monkeypatch, tmp_path):
+    server = tmp_path / "server"
+    server.write_text("#!/bin/sh\necho '# Out of memory'\nexit 1\n")
+    server.chmod(0o700)
+    monkeypatch.setattr(private_redis, "find_server", lambda: str(server))
+    with pytest.raises(PorticoError, match="did not start; its last words: # Out of memory"):
+        private_redis.PrivateRedis(tmp_path, 20).start()
 
 
 def test_nothing_is_left_even_after_sigkill(sift, start, doorway):
@@ -172,8 +230,21 @@ def test_what_cannot_work_stops_it_with_one_line(sift, start, doorway, words, va
     assert cause in run.log
 
 
+def test_a_silent_worker_is_replaced_and_one_that_is_slow_to_start_gets_ever_longer(monkeypatch, caplog):
+    clock = Clock(monkeypatch, processes)
+    silent = processes.Process("silent", ["sleep", "600"], {}, 20)
+    while len(waits := re.findall(r"no sign of life for (\d+) s", caplog.text)) < 3:
+        clock.sleep(1)
+        silent.keep_running()
+        if caplog.messages and "no sign" in caplog.messages[-1]:
+            until(lambda: silent.keep_running() or "started again" in caplog.messages[-1])
+    assert waits == ["20", "20", "80"]
+
+
 def test_a_worker_that_keeps_crashing_uses_up_its_budget(monkeypatch):
     monkeypatch.setattr(processes, "RESTART_BUDGET", 2)
-    crasher = processes.Process("crasher", ["sh", "-c", "exit 70"], {})
-    with pytest.raises(PorticoError, match=r"crasher crashed 3 times in a row \(exit status 70\)"):
+    crasher = processes.Process("crasher", ["sh", "-c", "echo out of luck; exit 70"], {}, 20)
+    with pytest.raises(
+        PorticoError, match=r"crasher crashed 3 times in a row \(exit status 70\).*: out of luck"
+    ):
         until(crasher.keep_running)

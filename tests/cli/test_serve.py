@@ -1,11 +1,15 @@
+import resource
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
+import pytest
 
 from tests.support.event_stream import following
+from tests.support.waiting import until
 
 
 @contextmanager
@@ -33,6 +37,41 @@ def test_no_link_goes_into_a_log():
     with serve() as (_, address):
         assert "token" not in address
         assert httpx.get(f"{address}healthz", timeout=60).status_code == 200
+
+
+@pytest.mark.slow
+def test_it_waits_for_a_database_that_is_locked_at_its_start(store, start, tmp_path):
+    store.check()
+    with closing(sqlite3.connect(tmp_path / "home/portico.db")) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        gateway = start("serve", "--link", "--listen", "127.0.0.1:0")
+        until(lambda: "; waiting" in gateway.log and "Dashboard" not in gateway.log)
+    until(lambda: "#token=" in gateway.log)
+
+
+def test_it_waits_for_a_disk_that_is_full_at_its_first_start():
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("needs prlimit")
+    command = [
+        "sh",
+        "-c",
+        'ulimit -S -f 0; exec "$@"',
+        "sh",
+        sys.executable,
+        "-B",
+        "-m",
+        "portico.cli",
+        "serve",
+    ]
+    with subprocess.Popen(
+        [*command, "--listen", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            assert "File too large; waiting" in process.stderr.readline()
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE, resource.getrlimit(resource.RLIMIT_FSIZE))
+            assert any("Dashboard" in line for line in process.stderr)
+        finally:
+            process.kill()
 
 
 def test_an_address_that_cannot_be_used_gets_one_line(portico, gateway):

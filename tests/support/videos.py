@@ -20,6 +20,12 @@ def room(width=WIDTH, height=HEIGHT):
     return cv2.resize(texture, (width, height), interpolation=cv2.INTER_CUBIC).astype(np.uint8)
 
 
+def noisy_room(frames):
+    """As a working camera sees it: never twice the same."""
+    noise = np.random.default_rng(0).normal(0, 1, (frames, HEIGHT, WIDTH))
+    return list((room() + noise).astype(np.uint8))
+
+
 def with_face(picture, x, y=60):
     """The face may hang over the left edge."""
     face, picture = photos()[0, 0][:, max(-x, 0) :], picture.copy()

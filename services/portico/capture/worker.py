@@ -28,6 +28,7 @@ from portico.errors import PorticoError, UnavailableError
 from portico.metrics import STAGE_SECONDS, Shedding
 from portico.settings import Settings
 from portico.vision.tracking.watch import Watch
+from portico.watchdog import Guard
 
 _REPORT_EVERY = 5  # seconds over which the frame rate is measured
 
@@ -65,10 +66,18 @@ def capture(
                     reader.follow_camera(settings.home)
                 else:
                     reader.play_recording(start_time)
+            if feed.lost_frames:
+                raise UnavailableError(
+                    f"Redis restarted or was away while {source.shown} was read, so passages may be missing: "
+                    "run it again"
+                )
         except PorticoError as error:
             log.error("%s", error)
             return False
         except Exception:  # the boundary: the pool would keep it quiet until the other sources end
+            if source.live:  # only a new worker would read it again
+                stop.set()
+                raise
             log.exception("%s could not be read", source.name)
             return False
         finally:
@@ -88,6 +97,7 @@ class _Reader:
     ) -> None:
         self.source, self.watch, self.feed, self.paced, self.stop = source, watch, feed, paced, stop
         self._turn = turn
+        self._guard = Guard(f"the reader of {source.name}", at_least=source.camera.read_timeout + 5)
         self._read, self._skipped = _FRAMES.labels(source.name), _SKIPPED.labels(source.name)
         self._shed = Shedding(source.name, "overload", "capture cannot keep up")
         self._outage: str | None = None  # as last logged
@@ -118,7 +128,8 @@ class _Reader:
         retries = Retries()
         while not self.stop.is_set():
             stage, began = self._new_stage(), time.time()
-            error = self._connect_once(stage, home)
+            with self._guard:
+                error = self._connect_once(stage, home)
             reason = str(error or "stopped")
             if stage.at:
                 self._end(stage, reason)
@@ -184,11 +195,13 @@ class _Reader:
         self.feed.send(stage.end(time.time(), reason))
 
     def _count_kept(self) -> None:
+        self._guard.note()
         self._read.inc()
         self._shed.keep()
         self.feed.flow.note_picture()
 
     def _count_shed(self, frames: int) -> None:
+        self._guard.note()
         self._read.inc(frames)
         self._shed.count(frames)
         if self._shed.is_heavy():

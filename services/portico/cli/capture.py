@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from portico.capture.sources import parse_sources
-from portico.cli.workers import Metrics, start_worker
+from portico.cli.workers import Metrics, working
 
 
 def _timestamp(text: str) -> float:
@@ -45,18 +45,20 @@ def capture(
     ] = False,
 ) -> None:
     """Run a capture worker. It exits when its files end, unless it has cameras too."""
-    settings, stop = start_worker(metrics)
-    if may_idle and not (sources or any(camera.source for camera in settings.cameras.values())):
-        logging.getLogger(__name__).warning("no camera is set: add one to portico.toml, then restart this")
-        while not stop.wait(0.5):
-            pass  # a wait with no time-out would sleep through a signal that another thread received
-        return
-    from portico.capture import worker
-    from portico.capture.clips import check_readable
+    with working(metrics) as (settings, stop):
+        if may_idle and not (sources or any(camera.source for camera in settings.cameras.values())):
+            logging.getLogger(__name__).warning(
+                "no camera is set: add one to portico.toml, then restart this"
+            )
+            while not stop.wait(0.5):
+                pass  # a wait with no time-out would sleep through a signal that another thread received
+            return
+        from portico.capture import worker
+        from portico.capture.clips import check_readable
 
-    chosen = parse_sources(sources or [], settings.cameras)
-    for source in chosen:
-        check_readable(source)
-    options = {"realtime": realtime, "every_frame": every_frame, "detail": detail}
-    if not worker.capture(chosen, settings, stop, start_time=start_time, **options):
-        raise typer.Exit(1)
+        chosen = parse_sources(sources or [], settings.cameras)
+        for source in chosen:
+            check_readable(source)
+        options = {"realtime": realtime, "every_frame": every_frame, "detail": detail}
+        if not worker.capture(chosen, settings, stop, start_time=start_time, **options):
+            raise typer.Exit(1)

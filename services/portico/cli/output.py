@@ -19,15 +19,20 @@ def for_terminal() -> bool:
     return sys.stdout.isatty() and not os.environ.get(JSON_VARIABLE)
 
 
+def as_line(record: Record, sentence: str | None = None) -> str:
+    """`sentence` on a terminal, if given, and otherwise JSON."""
+    return printable(sentence) if sentence is not None and for_terminal() else json.dumps(record, default=str)
+
+
 def emit(record: Record, sentence: str | None = None) -> None:
-    """Print one result at once: `sentence` on a terminal, if given, and otherwise a JSON line."""
-    line = printable(sentence) if sentence is not None and for_terminal() else json.dumps(record, default=str)
-    print(line, flush=True)
+    """Print one result at once."""
+    print(as_line(record, sentence), flush=True)
 
 
 def say(sentence: str) -> None:
     """Tell the user something that is not a result, on standard error."""
-    print(printable(sentence), file=sys.stderr, flush=True)
+    sys.stderr.write(f"{printable(sentence)}\n")  # in one piece, since other processes write there too
+    sys.stderr.flush()
 
 
 def show(

@@ -6,7 +6,9 @@ import typer
 from portico.capture.sources import parse_sources
 from portico.cli.capture import Detail, EveryFrame, Realtime, Sources, StartTime
 from portico.cli.workers import Metrics
+from portico.logs import never_blocking_stderr
 from portico.settings import load_settings
+from portico.watchdog import ending_with_any_thread
 from portico.worker import stop_signal
 
 Listen = Annotated[
@@ -41,5 +43,7 @@ def run(
     capture_options = [flag for flag, given in flags.items() if given]
     if start_time is not None:
         capture_options += ["--start-time", datetime.fromtimestamp(start_time, UTC).isoformat()]
-    if status := supervise(Plan(chosen, capture_options, listen), settings, stop_signal()):
+    with never_blocking_stderr(), ending_with_any_thread():
+        status = supervise(Plan(chosen, capture_options, listen), settings, stop_signal())
+    if status:
         raise typer.Exit(status)

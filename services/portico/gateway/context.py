@@ -1,5 +1,6 @@
 """What the routes work with, and the parameter types through which they get it."""
 
+from concurrent.futures import Future
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -14,6 +15,7 @@ from portico.settings import Settings
 from portico.store import Store
 from portico.store.paging import MAX_PAGE, PAGE
 from portico.watching.lookout import Lookout
+from portico.worker import in_background
 
 
 class Gateway:
@@ -28,6 +30,13 @@ class Gateway:
         self.attempts = Attempts(self.access)
         self.faces = Faces(settings, store)
         self.streams = Streams(store)
+        self._checking: Future[None] | None = None
+
+    def check_database(self) -> Future[None]:
+        """Callers share the check that is under way, so that a database that hangs holds only one thread."""
+        if self._checking is None or self._checking.done():
+            self._checking = in_background(self.store.check)
+        return self._checking
 
 
 class Strict(BaseModel):

@@ -18,6 +18,7 @@ from portico.gateway.integrations import delivering
 from portico.gateway.middleware import finishing
 from portico.settings import Settings
 from portico.store import open_store
+from portico.watchdog import Guard
 from portico.watching.lookout import looking_out
 from portico.worker import repeating
 
@@ -41,7 +42,7 @@ def serving(settings: Settings) -> Iterator[Gateway]:
             looking_out(gateway.lookout),
             repeating(store.expire, EXPIRE_EVERY),  # workers do it too, but the gateway may be all that runs
             repeating(gateway.faces.refresh, REFRESH_EVERY),
-            delivering(settings, store),
+            delivering(settings, store, gateway.lookout.status),
             _answering(gateway, listener),
         ):
             yield gateway
@@ -64,6 +65,14 @@ def _listen(settings: Settings) -> socket.socket:
 
 
 class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        with Guard("the web server") as self._guard:
+            await super().main_loop()
+
+    async def on_tick(self, counter: int) -> bool:
+        self._guard.note()
+        return await super().on_tick(counter)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Left to its own time-out, uvicorn would log a traceback for each stalled client."""
         for connection in self.server_state.connections:

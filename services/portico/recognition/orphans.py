@@ -78,12 +78,11 @@ class Orphans:
     def _closing(self, track: str, identified: Event) -> TrackClosed:
         """Its number leaves a gap, so the real one is counted as lost and the name is looked up."""
         camera, at = identified.data["camera"], datetime.fromisoformat(identified.data["at"]).timestamp()
-        live = {known.camera for known in self._store.cameras.states() if known.state != "unknown"}
         return TrackClosed(
             camera=camera,
             opening="",
             at=at,
-            source="live" if camera in live else "file",
+            source=identified.data.get("source", "live"),
             track=track,
             number=load_progress(self._bus, track).next + 1,
             started_at=at,

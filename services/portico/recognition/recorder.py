@@ -42,7 +42,7 @@ def start_counting(camera: str) -> None:
 
 
 def record_name(store: Store, message: TrackMessage, person_id: str) -> None:
-    if store.passages.identify(message.track, message.camera, person_id, _time(message.at)):
+    if store.passages.identify(message.track, message.camera, person_id, _time(message.at), message.source):
         _LATENCY.labels(message.camera).observe(time.time() - message.sent_at)
 
 

@@ -1,5 +1,6 @@
 """Reaching Redis, and turning its errors into ours."""
 
+import secrets
 import socket
 import ssl
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any
 from redis import ConnectionPool, Redis, UnixDomainSocketConnection
 from redis.exceptions import AuthenticationError, RedisError
 
+from portico.bus import keys
 from portico.errors import SettingsError, UnavailableError
 from portico.settings import Settings
 
@@ -24,6 +26,12 @@ _OPTIONS: dict[str, Any] = {
 }
 # For the reason that `outbound.accept_private_authorities` gives.
 _TLS_OPTIONS: dict[str, Any] = {"ssl_exclude_verify_flags": [ssl.VERIFY_X509_STRICT]}
+
+_EPOCH = """
+redis.call('EXPIRE', KEYS[1], ARGV[2])
+redis.call('SET', KEYS[1], ARGV[1], 'NX', 'EX', ARGV[2])
+return redis.call('GET', KEYS[1])
+"""
 
 
 def socket_note(home: Path) -> Path:
@@ -93,6 +101,15 @@ def check_redis(bus: Bus) -> str:
     if int(version.split(".")[0]) < 7:
         raise SettingsError(f"Redis {version} is too old: Portico needs Redis 7 or later, or Valkey")
     return f"Redis {version}"
+
+
+@reaching_redis()
+def incarnation(bus: Bus) -> tuple[str, bytes]:
+    """Differs once Redis has restarted, even from a snapshot, or has been emptied."""
+    commands = bus.pipeline(transaction=False).info("server")
+    commands.eval(_EPOCH, 1, keys.EPOCH, secrets.token_hex(8), keys.STATE_LIFE)
+    server, epoch = commands.execute()
+    return str(server["run_id"]), epoch
 
 
 def entry_time(entry: bytes) -> float:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from portico.bus import keys
 from portico.bus.cameras import STOPPED, CameraState, Status, Zone
-from portico.bus.connection import Bus, reaching_redis
+from portico.bus.connection import Bus, incarnation, reaching_redis
 from portico.bus.flow import Flow
 from portico.bus.messages import End, Frame, FromCapture
 from portico.errors import PorticoError, UnavailableError
@@ -72,6 +72,8 @@ class Feed:
     ) -> None:
         self.wants_refresh = False  # a track is open or the preview is watched, as of the last `send`
         self.flow = Flow()
+        self.lost_frames = False  # of a file, to Redis; it is known for certain after leaving
+        self._incarnation: object = None
         self._bus, self._camera, self._paced, self._stop = bus, camera, paced, stop
         self._frames, self._capturer = keys.frames(camera), keys.capturer(camera)
         self._me = secrets.token_hex(8)
@@ -110,6 +112,7 @@ class Feed:
         self._heart.join()
         if self._state.source == "file":
             self.report("ended")
+            self._check_incarnation()
         else:
             self.report("down", STOPPED)
         if self._holding:
@@ -156,6 +159,13 @@ class Feed:
                 return
         self.flow.note_refused()
         self._unsent.count(sent.is_frame)
+        self.lost_frames = self._state.source == "file"
+
+    def _check_incarnation(self) -> None:
+        try:
+            self.lost_frames |= self._incarnation not in (None, incarnation(self._bus))
+        except UnavailableError:
+            self.lost_frames = True
 
     @reaching_redis()
     def _send_once(self, payload: bytes, sent: _Sent) -> None:
@@ -230,6 +240,8 @@ class Feed:
     @reaching_redis()
     def _beat(self) -> None:
         with self._beating:
+            if self._state.source == "file" and self._incarnation is None:
+                self._incarnation = incarnation(self._bus)
             lasted, problem = time.monotonic() - self._changed_at, self.flow.problem()
             state = replace(self._state, heard_at=time.time(), lasted=lasted, problem=problem)
             names = (self._me, self._camera, keys.capture_of(self._camera))

@@ -27,6 +27,7 @@ _NOTE = """
 local clock = redis.call('TIME')
 redis.call('EXPIRE', KEYS[1], ARGV[2])
 redis.call('HSET', KEYS[1], ARGV[1], clock[1] * 1000 + math.floor(clock[2] / 1000))
+redis.call('EXPIRE', KEYS[1], ARGV[2])
 """
 
 

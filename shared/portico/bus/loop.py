@@ -7,6 +7,7 @@ from typing import Protocol
 
 from portico.bus.membership import Membership, Pulse
 from portico.errors import ModelError, UnavailableError
+from portico.watchdog import Guard
 from portico.worker import RETRY_SECONDS, Absence
 
 log = logging.getLogger(__name__)
@@ -26,9 +27,22 @@ class Consumer(Protocol):
 
 def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
     """Beats come from the thread that works, so a worker that hangs loses its lease."""
+    with Guard(membership.role) as guard:
+        joined = _work(consumer, membership, stop, guard)
+    try:
+        if joined:
+            consumer.finish()
+            membership.leave()
+    except UnavailableError as error:
+        log.warning("stopping with work unfinished: %s", error)
+
+
+def _work(consumer: Consumer, membership: Membership, stop: Event, guard: Guard) -> bool:
+    """Tells whether it was one of the workers when it was stopped."""
     absence, next_beat, joined, announced = Absence(), 0.0, False, False
     interval = min(membership.lease / 4, 1)  # also the longest that a signal goes unnoticed
     while not stop.is_set():
+        guard.note()
         try:
             if time.monotonic() >= next_beat:
                 joined = False
@@ -44,9 +58,4 @@ def consume(consumer: Consumer, membership: Membership, stop: Event) -> None:
             stop.wait(RETRY_SECONDS)
         else:
             absence.end()
-    try:
-        if joined:
-            consumer.finish()
-            membership.leave()
-    except UnavailableError as error:
-        log.warning("stopping with work unfinished: %s", error)
+    return joined

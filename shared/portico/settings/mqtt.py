@@ -28,6 +28,7 @@ class Mqtt(Section):
     )
     discovery_prefix: TopicPrefix = Field("homeassistant", description="Where Home Assistant looks for them.")
     fresh_for: float = Field(10, gt=0, description="Seconds after which `identified` is no longer sent.")
+    recordings: bool = Field(False, description="Whether recordings send `identified` and set `last_seen`.")
 
     @field_validator("url")
     @classmethod

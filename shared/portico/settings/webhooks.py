@@ -21,6 +21,7 @@ class Webhook(Section):
         Literal["identified", "passage", "passage.updated", "person.updated", "person.erased"], ...
     ] = Field((), description="The types of event to send. Empty is all of them.")
     fresh_for: float = Field(10, gt=0, description="Seconds after which `identified` is no longer sent.")
+    recordings: bool = Field(False, description="Whether a recording's `identified` is sent too.")
 
     @property
     def key(self) -> bytes:

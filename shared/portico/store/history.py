@@ -83,6 +83,7 @@ class Search:
     until: datetime | None = None  # started before then
     outcome: str | None = None  # an Outcome, or one reason
     held: bool = False  # only those on hold
+    source: str | None = None
 
     def condition(self) -> ColumnElement[bool]:
         matches = and_(true(), *self._filters())
@@ -90,6 +91,8 @@ class Search:
         return passages.c.held & case((matches, True), else_=False) if self.held else matches
 
     def _filters(self) -> Iterator[ColumnElement[bool]]:
+        if self.source:
+            yield passages.c.source == self.source
         if self.person_id:
             yield passages.c.person_id == self.person_id
         if self.camera:

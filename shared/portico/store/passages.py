@@ -49,12 +49,15 @@ class Passages:
         self._history = History(database)
         self._audit = Audit(database)
 
-    def identify(self, passage_id: str, camera: str, person_id: str, at: datetime) -> bool:
+    def identify(
+        self, passage_id: str, camera: str, person_id: str, at: datetime, source: str = "live"
+    ) -> bool:
         """Send `identified`, unless this passage has had an event or the person has just left the gallery."""
         with self._database.writing() as connection:
             if _sent(connection, passage_id) or not _is_member(connection, person_id):
                 return False
-            emit(connection, "identified", passage_id, person_id, {"camera": camera, "at": iso(at)})
+            fields = {"camera": camera, "source": source, "at": iso(at)}
+            emit(connection, "identified", passage_id, person_id, fields)
             return True
 
     def identified_as(self, passage_id: str) -> str | None:

@@ -6,11 +6,13 @@ from typing import get_args
 import pytest
 from playwright.sync_api import expect
 
-from portico.bus.cameras import Preview, PreviewTrack, publish_preview
+from portico.bus.cameras import Preview, PreviewTrack, Problem, publish_preview
 from portico.enrolment.portrait import as_jpeg
 from portico.samples import photos
 from portico.store.values import now
 from portico.vision.naming.decision import Reason
+from portico.watching.lookout import Lookout
+from portico.watching.status import summarise
 from tests.support import dashboard
 from tests.support.dashboard import go, press, sample_photo, upload
 from tests.support.records import START, enrol, walk
@@ -106,8 +108,8 @@ def test_history_loads_as_it_scrolls_and_shows_each_outage_once_in_its_place(pag
     page.locator(".timeline a").last.focus()
     expect(page.locator(".timeline a")).to_have_count(70)
     rows = page.locator(".timeline .row").all_text_contents()
-    assert sum("gate is down" in row for row in rows) == 1
-    [place] = [index for index, row in enumerate(rows) if "gate was down for 10 minutes" in row]
+    assert sum("gate is not watched" in row for row in rows) == 1
+    [place] = [index for index, row in enumerate(rows) if "gate was not watched for 10 minutes" in row]
     assert sum("Not named" in row for row in rows[:place]) == 46
 
 
@@ -262,6 +264,20 @@ def test_live_shows_an_early_name_and_survives_a_restart_of_the_gateway(page, ga
     expect(page.locator(".feed a")).to_contain_text(["Ada"])
     restarted.store.erase(ada.id, by="test")
     expect(page.locator(".feed li")).to_have_count(0)
+
+
+def test_every_page_warns_while_a_camera_is_not_watched(page, gateway, visit, monkeypatch):
+    cameras = {"door": Problem("alignment", "alignment has stalled")}
+    monkeypatch.setattr(Lookout, "status", lambda _: summarise(cameras))
+    walk(gateway.store)
+    for address in ("history", "people", "cameras"):
+        visit(address)
+        expect(page.locator("#watching")).to_have_text("Not watching door. Alignment has stalled.")
+    expect(page.get_by_text("Not watched", exact=True)).to_be_visible()
+    cameras["door"] = None
+    expect(page.locator("#watching")).to_be_hidden()
+    gateway.stop()
+    expect(page.locator("#watching")).to_contain_text("Portico may not be watching")
 
 
 def test_previews_show_tracks_and_names_and_are_asked_for_only_while_watched(bus, page, gateway, visit):

@@ -5,10 +5,12 @@ from datetime import timedelta
 
 import pytest
 
+from portico.bus.cameras import Problem
 from portico.errors import SettingsError
 from portico.gateway.integrations import delivering
 from portico.settings import load_settings
 from portico.store.values import now
+from portico.watching.status import summarise
 from tests.support.records import cursor_of, enrol, walk
 from tests.support.waiting import until
 
@@ -21,8 +23,8 @@ def broker(start_broker):
 
 
 @contextmanager
-def gateway(store, broker, **options):
-    with delivering(load_settings(mqtt=broker.settings | options), store):
+def gateway(store, broker, cameras=None, **options):
+    with delivering(load_settings(mqtt=broker.settings | options), store, lambda: summarise(cameras or {})):
         until(lambda: cursor_of(store, "mqtt") is not None)
         yield
 
@@ -62,9 +64,12 @@ def test_a_subscriber_that_was_away_gets_events_in_order_but_no_stale_identified
 
 def test_home_assistant_is_told_of_topics_that_exist(store, broker):
     store.cameras.report("door", "up", now())
-    with gateway(store, broker):
+    cameras = {"door": None}
+    with gateway(store, broker, cameras):
         ada = seen(store, "Ada")
-        retained = broker.retained()
+        retained = until(lambda: "portico/cameras/door/state" in (held := broker.retained()) and held)
+        watching = json.loads(retained["homeassistant/binary_sensor/portico_watching/config"])
+        assert json.loads(retained[watching["state_topic"]])["watching"]
         sensor = json.loads(retained[f"homeassistant/sensor/portico/{ada.id}/config"])
         connection = json.loads(retained["homeassistant/binary_sensor/portico/door/config"])
         events = json.loads(retained["homeassistant/event/portico/door/config"])
@@ -74,8 +79,17 @@ def test_home_assistant_is_told_of_topics_that_exist(store, broker):
         assert retained[connection["state_topic"]] == connection["payload_on"]
         assert events["state_topic"] == "portico/cameras/door/events"
 
-        store.cameras.report("door", "down", now())
+        cameras["door"] = Problem("alignment", "it has stalled")
         until(lambda: broker.retained()[connection["state_topic"]] == connection["payload_off"])
+        until(lambda: "it has stalled" in broker.retained()[watching["state_topic"]])
+
+
+def test_a_recording_does_not_change_when_somebody_was_last_seen(store, broker):
+    with gateway(store, broker):
+        ada = seen(store, "Ada", id="live")
+        walk(store, ada, at=now(), source="file")
+        delivered(store)
+    assert json.loads(broker.retained()[f"portico/people/{ada.id}/last_seen"])["id"] == "live"
 
 
 def test_names_never_reach_a_topic(store, broker):
@@ -194,6 +208,9 @@ def test_a_refused_connection_is_logged_with_its_cause(store, start_broker, capl
     ],
 )
 def test_bad_settings_stop_the_start(store, mqtt, cause):
-    with pytest.raises(SettingsError, match=cause) as refusal, delivering(load_settings(mqtt=mqtt), store):
+    with (
+        pytest.raises(SettingsError, match=cause) as refusal,
+        delivering(load_settings(mqtt=mqtt), store, None),
+    ):
         pass
     assert "hunter2" not in str(refusal.value)

@@ -14,6 +14,7 @@ from portico.settings import load_settings
 from portico.settings.retention import Retention
 from portico.store.retention import Housekeeping
 from portico.store.values import now
+from portico.watching.status import summarise
 from tests.support import needs
 from tests.support.manual import example
 from tests.support.records import cursor_of, enrol, walk
@@ -28,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("quick_retries")
 @contextmanager
 def gateway(store, options=None, **urls):
     webhooks = {name: {"url": url, "secret": SECRET, **(options or {})} for name, url in urls.items()}
-    with delivering(load_settings(webhooks=webhooks), store):
+    with delivering(load_settings(webhooks=webhooks), store, lambda: summarise({})):
         until(lambda: all(cursor_of(store, f"webhook:{name}") is not None for name in urls))
         yield
 
@@ -94,6 +95,34 @@ def test_slow_and_dead_receivers_hold_up_nobody_else(store, start_webhook):
         until(lambda: accepted(quick) == ids and slow.requests)
         assert set(accepted(slow)) == {ids[0]}
         slow.awake.set()
+
+
+def test_a_reply_that_trickles_is_given_up_and_tried_again(store, start_webhook, monkeypatch, caplog):
+    monkeypatch.setattr("portico.gateway.integrations.webhooks.PATIENCE", 0.5)
+    server = start_webhook()
+    server.trickling = True
+    with gateway(store, hr=server.url):
+        walk(store)
+        until(lambda: len(server.requests) > 1 and "no whole answer" in caplog.text)
+        server.trickling = False
+        until(lambda: cursor_of(store, "webhook:hr") == store.events.head())
+
+
+@pytest.mark.parametrize(("options", "sent"), [({}, []), ({"recordings": True}, ["identified"])])
+def test_a_recording_is_not_announced_as_an_arrival_unless_asked(store, start_webhook, options, sent):
+    server, ada = start_webhook(), enrol(store, "Ada")
+    with gateway(store, {"fresh_for": 600, **options}, hr=server.url):
+        store.passages.identify("walk", "door", ada.id, now(), "file")
+        walk(store, ada, id="walk", source="file")
+        until(lambda: "passage" in accepted(server, "type"))
+    assert accepted(server, "type") == [*sent, "passage"]
+    assert set(accepted(server, "source")) == {"file"}
+
+
+def test_a_lease_from_before_the_clock_was_set_back_holds_up_nobody(store):
+    store.events.claim("webhook:hr", "a gateway that died", 400 * 86400)
+    assert store.events.claim("webhook:hr", "its successor", 20) is not None
+    assert store.events.claim("webhook:hr", "another", 20) is None
 
 
 def test_identified_is_dropped_once_it_is_late(store, start_webhook):

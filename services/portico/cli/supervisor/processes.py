@@ -18,6 +18,8 @@ from portico.errors import PorticoError
 
 RESTART_BUDGET = 8  # crashes in a row, each within _HEALTHY_SECONDS of the start
 _HEALTHY_SECONDS = 60
+_STARTING_SECONDS = 300  # in which silence may be a slow host loading libraries
+_LAST_WORDS_BYTES, _LAST_WORDS_LINES = 2000, 3
 _REFUSALS = (1, 2)  # the exit statuses that come with a message
 _KILLED = (-signal.SIGKILL, -signal.SIGTERM, 0)  # from outside, which says nothing about the worker
 
@@ -28,12 +30,17 @@ _RESTARTS = Counter("portico_worker_restarts_total", "Times that a process was s
 class Process:
     """It has its own process group, so that Ctrl-C reaches only the supervisor, which sets the order."""
 
-    def __init__(self, name: str, command: Sequence[str], variables: Mapping[str, str]) -> None:
+    def __init__(
+        self, name: str, command: Sequence[str], variables: Mapping[str, str], hang_seconds: float
+    ) -> None:
         self.name, self._command, self._variables = name, command, variables
+        self._hang_seconds, self._early_hangs = hang_seconds, 0
+        self._silence = self._looked_at = 0.0  # seconds without a sign of life, and as of when
+        self._output = b""
         self._child: subprocess.Popen[bytes] | None = None
         self._lifeline: Connection | None = None
         self._crashes, self._start_at = 0, 0.0
-        self.restarted = self.cut_short = False
+        self.cut_short = False
         _RESTARTS.labels(name)
 
     def start(self) -> Connection:
@@ -42,19 +49,30 @@ class Process:
             self._child = subprocess.Popen(
                 self._command,
                 stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
                 env={**os.environ, **self._variables},
                 process_group=0,
             )
-        self._start_at = time.monotonic()
+        assert self._child.stdout
+        os.set_blocking(self._child.stdout.fileno(), False)
+        self._start_at = self._looked_at = time.monotonic()
+        self._silence, self._output = 0, b""
         return self._lifeline
+
+    def pause_before_start(self, seconds: float) -> None:
+        self._start_at = time.monotonic() + seconds
+
+    def last_words(self) -> str:
+        """The end of its standard output, to follow a message. Its standard error is the supervisor's."""
+        lines = [line for line in self._output.decode(errors="replace").splitlines() if line.strip()]
+        return f"; its last words: {' | '.join(lines[-_LAST_WORDS_LINES:])}" if lines else ""
 
     def keep_running(self) -> int:
         """Start it if it is due. Gives its exit status if it refused to work, and otherwise 0."""
         if self._child is None:
             if time.monotonic() >= self._start_at:
                 self.start()
-        elif (status := self._child.poll()) is not None:
+        elif (status := self._poll(self._child)) is not None:
             self.reap()
             if status in _REFUSALS:
                 return status
@@ -65,11 +83,11 @@ class Process:
         """Start it if it never ran. Gives 0, 1 or 2 once it has ended."""
         if self._child is None:
             self.start()
-        elif (status := self._child.poll()) is not None:
+        elif (status := self._poll(self._child)) is not None:
             self.reap()
             if status in (0, *_REFUSALS):
                 return status
-            log.error("%s ended early (%s)", self.name, _describe(status))
+            log.error("%s ended early (%s)%s", self.name, _describe(status), self.last_words())
             return 1
         return None
 
@@ -88,24 +106,56 @@ class Process:
                 os.killpg(self._child.pid, signal.SIGKILL)
                 self._child.wait()
             self._lifeline.close()
+            self._listen()
+            assert self._child.stdout
+            self._child.stdout.close()
         self._child = None
+
+    def _poll(self, child: "subprocess.Popen[bytes]") -> int | None:
+        """Its exit status, once it has ended. One that stays silent is killed."""
+        now = time.monotonic()
+        if now - self._start_at > _STARTING_SECONDS and not self._silence:
+            self._early_hangs = 0
+        if child.poll() is None and now - self._looked_at >= 1:
+            # With a cap, since the supervisor itself may have been paused.
+            waited, self._looked_at = min(now - self._looked_at, 2), now
+            self._silence = 0 if self._shows_life() else self._silence + waited
+            # One that keeps falling silent as it starts gets ever more time, or it might never get going.
+            if self._silence >= self._hang_seconds * max(self._early_hangs, 1) ** 2:
+                log.warning("%s has given no sign of life for %.0f s", self.name, self._silence)
+                self._early_hangs, self._silence = self._early_hangs + 1, 0
+                os.killpg(child.pid, signal.SIGKILL)
+        return child.poll()
+
+    def _shows_life(self) -> bool:
+        return self._listen()
+
+    def _listen(self) -> bool:
+        """Whether it has printed anything since the last time."""
+        printed = self._child.stdout.read() if self._child and self._child.stdout else None
+        if printed and printed.strip():
+            self._output = (self._output + printed)[-_LAST_WORDS_BYTES:]
+        return bool(printed)
 
     def _schedule_restart(self, status: int) -> None:
         healthy = status in _KILLED or time.monotonic() - self._start_at > _HEALTHY_SECONDS
         self._crashes = 0 if healthy else self._crashes + 1
+        how, words = _describe(status), self.last_words()
         if self._crashes > RESTART_BUDGET:
-            raise PorticoError(f"{self.name} crashed {self._crashes} times in a row ({_describe(status)})")
-        log.warning("%s ended (%s), and is started again", self.name, _describe(status))
-        self._start_at = time.monotonic() + self._crashes / 4
-        self.restarted = True
+            raise PorticoError(f"{self.name} crashed {self._crashes} times in a row ({how}){words}")
+        log.warning("%s ended (%s), and is started again%s", self.name, how, words)
+        self.pause_before_start(self._crashes / 4)
         _RESTARTS.labels(self.name).inc()
 
 
 class Command(Process):
     """One of Portico's own commands. Its arguments go over the lifeline, since a URL may hold a password."""
 
-    def __init__(self, name: str, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
-        super().__init__(name, [sys.executable, "-P", "-m", "portico.cli.child", arguments[0]], variables)
+    def __init__(
+        self, name: str, arguments: Sequence[str], variables: Mapping[str, str], hang_seconds: float
+    ) -> None:
+        command = [sys.executable, "-P", "-m", "portico.cli.child", arguments[0]]
+        super().__init__(name, command, variables, hang_seconds)
         self._arguments, self._talking = arguments, Lock()
 
     def start(self) -> Connection:

@@ -10,6 +10,7 @@ import { peoplePage } from "./pages/people.js";
 import { personPage } from "./pages/person.js";
 import { signInPage } from "./pages/sign-in.js";
 import { empty, failure, toast } from "./parts/notices.js";
+import { warning, warnWhileNotWatching } from "./parts/watching.js";
 
 const SECTIONS = {
   live: { title: "Live", scopes: ["events"], all: livePage },
@@ -38,7 +39,7 @@ async function show() {
     failure(error, show),
   );
   if (signal.aborted) return;
-  fill(main, content);
+  fill(main, warning, content);
   main.ariaBusy = false;
   main.focus();
   scrollTo(0, 0);
@@ -60,6 +61,7 @@ function enter(granted) {
   for (const link of frame.querySelectorAll("nav a"))
     link.hidden = !may(...SECTIONS[link.hash.slice(2)].scopes);
   frame.hidden = false;
+  warnWhileNotWatching();
   show();
 }
 

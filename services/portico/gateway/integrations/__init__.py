@@ -2,8 +2,8 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from portico.gateway.integrations.broker import tls_context
@@ -12,19 +12,24 @@ from portico.gateway.integrations.relay import Receiver, Relay
 from portico.gateway.integrations.webhooks import WebhookReceiver
 from portico.settings import Settings
 from portico.store import Store
+from portico.watching.status import Status
+from portico.worker import repeating
 
 PARTING = 3  # seconds to wait for deliveries in flight; one that is cut short is repeated by the next gateway
+STATUS_CHECK = 0.25  # seconds
 
 
 @contextmanager
-def delivering(settings: Settings, store: Store) -> Iterator[None]:
+def delivering(settings: Settings, store: Store, status: Callable[[], Status]) -> Iterator[None]:
     """Each receiver has a thread and a cursor of its own, so none holds up another."""
     receivers: list[Receiver] = [
         WebhookReceiver(name, webhook) for name, webhook in settings.webhooks.items()
     ]
+    announcing: AbstractContextManager[None] = nullcontext()
     if settings.mqtt:
         tls = tls_context(settings.mqtt, settings.config.parent if settings.config else Path())
-        receivers.append(MqttReceiver(settings.mqtt, tls, store))
+        receivers.append(mqtt := MqttReceiver(settings.mqtt, tls, store))
+        announcing = repeating(lambda: mqtt.announce(status()), STATUS_CHECK, quiet=True)  # its relay logs
     stop = threading.Event()
     threads = [
         threading.Thread(target=Relay(receiver, store).run, args=[stop], name=receiver.name, daemon=True)
@@ -33,7 +38,8 @@ def delivering(settings: Settings, store: Store) -> Iterator[None]:
     for thread in threads:
         thread.start()
     try:
-        yield
+        with announcing:
+            yield
     finally:
         stop.set()
         deadline = time.monotonic() + PARTING

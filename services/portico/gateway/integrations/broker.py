@@ -3,6 +3,7 @@
 import math
 import socket
 import ssl
+import threading
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -40,6 +41,7 @@ class BrokerConnection:
     def __init__(self, settings: Mqtt, tls: ssl.SSLContext | None, client_id: str, status_topic: str) -> None:
         self.received: SimpleQueue[MQTTMessage] = SimpleQueue()
         self._answers: SimpleQueue[ReasonCode] = SimpleQueue()
+        self._asking, self._failure = threading.Lock(), ""  # one question at a time, until one fails
         received, answers = self.received, self._answers
         client = self._client = Client(
             CallbackAPIVersion.VERSION2,
@@ -66,8 +68,9 @@ class BrokerConnection:
             raise UnavailableError(f"cannot connect to {host}:{port}: {error}") from None
 
     def check(self) -> None:
-        if not self._answers.empty():  # nothing was asked, so this can only be a disconnection
-            raise UnavailableError("the connection to the broker was lost")
+        with self._asking:
+            if self._failure or not self._answers.empty():  # unasked, that can only be a disconnection
+                raise UnavailableError(self._failure or "the connection to the broker was lost")
 
     def publish(
         self, topic: str, payload: bytes, *, retain: bool = False, lifetime: float | None = None
@@ -76,14 +79,22 @@ class BrokerConnection:
         properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
         if lifetime is not None:
             properties.MessageExpiryInterval = max(1, math.floor(lifetime))
-        self._client.publish(topic, payload, qos=1, retain=retain, properties=properties)
-        self._await_answer()
+        with self._asking:
+            if self._failure:
+                raise UnavailableError(self._failure)
+            self._client.publish(topic, payload, qos=1, retain=retain, properties=properties)
+            try:
+                self._await_answer()
+            except UnavailableError as error:
+                self._failure = str(error)
+                raise
 
     def subscribe(self, topic: str) -> None:
         """What the broker has retained there arrives in `received`; this client's own messages do not."""
         self._client.subscribe(topic, options=SubscribeOptions(qos=0, noLocal=True))
 
     def close(self) -> None:
+        self._failure = "the connection to the broker was closed"
         self._client.disconnect(ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message"))
         self._client.loop_stop()
 

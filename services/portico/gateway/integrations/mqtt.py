@@ -13,8 +13,9 @@ from portico.store import Store
 from portico.store.events import Event, EventType
 from portico.store.history import Search
 from portico.store.values import iso, now
+from portico.watching.status import Status
 
-CAMERA_CHECK = 2  # seconds between looks at the cameras' states
+CAMERA_CHECK = 2  # seconds between looks for new cameras
 REVIEWS_AT_ONCE = 20  # retained messages to check between two events, so that thousands delay none
 
 
@@ -23,7 +24,7 @@ class MqttReceiver:
     types: tuple[EventType, ...] = ()
 
     def __init__(self, settings: Mqtt, tls: SSLContext | None, store: Store) -> None:
-        self.fresh_for = settings.fresh_for
+        self.fresh_for, self.recordings = settings.fresh_for, settings.recordings
         self._settings = settings
         self._store = store
         self._tls = tls
@@ -36,8 +37,13 @@ class MqttReceiver:
             connection = BrokerConnection(
                 self._settings, self._tls, f"portico-{self._topics.site}", self._topics.status
             )
-            self._session = _Session(connection, self._topics, self._store, self._settings.home_assistant)
+            self._session = _Session(connection, self._topics, self._store, self._settings)
         self._session.tend()
+
+    def announce(self, status: Status) -> None:
+        """For a thread of its own: the one that sends events waits whenever the database does."""
+        if session := self._session:
+            session.announce(status)
 
     def send(self, event: Event, lifetime: float | None) -> None:
         assert self._session
@@ -52,13 +58,13 @@ class MqttReceiver:
 class _Session:
     """What is retained comes from the database as it is now, so repeating an event does no harm."""
 
-    def __init__(
-        self, connection: BrokerConnection, topics: Topics, store: Store, home_assistant: bool
-    ) -> None:
+    def __init__(self, connection: BrokerConnection, topics: Topics, store: Store, settings: Mqtt) -> None:
         self.connection = connection
         self._topics = topics
         self._store = store
-        self._home_assistant = home_assistant
+        self._home_assistant = settings.home_assistant
+        self._source = None if settings.recordings else "live"
+        self._once_live: set[str] = set()
         self._retained: dict[str, bytes] = {}  # what the broker is known to hold
         self._check_cameras_at = 0.0
         # The broker may hold people whose erasure it never heard of, or has forgotten by restoring a backup.
@@ -70,11 +76,12 @@ class _Session:
         self._retain(self._topics.status, b"online")
         if time.monotonic() >= self._check_cameras_at:
             self._check_cameras_at = time.monotonic() + CAMERA_CHECK
-            for camera in self._store.cameras.states():
-                self._announce_camera(camera.camera)
-                if camera.state != "unknown":
-                    state = b"up" if camera.state == "up" else b"down"
-                    self._retain(self._topics.camera_state(camera.camera), state)
+            cameras = self._store.cameras.states()
+            self._once_live = {camera.camera for camera in cameras if camera.state != "unknown"}
+            if self._home_assistant:
+                self._discover(self._topics.watching_discovery())
+                for camera in cameras:
+                    self._discover(self._topics.camera_discovery(camera.camera))
         for _ in range(min(self.connection.received.qsize(), REVIEWS_AT_ONCE)):
             if (message := self.connection.received.get()).retain:
                 self._retained.setdefault(message.topic, bytes(message.payload))
@@ -92,16 +99,20 @@ class _Session:
             for affected in filter(None, [person_id, event.data.get("previous_person_id")]):
                 self._update_person(affected)
 
-    def _announce_camera(self, camera: str) -> None:
-        if self._home_assistant:
-            for topic, config in self._topics.camera_discovery(camera).items():
-                self._retain(topic, encode(config))
+    def announce(self, status: Status) -> None:
+        self._retain(self._topics.watching, encode(status))
+        for camera, watched in (dict.fromkeys(self._once_live, False) | status.cameras).items():
+            self._retain(self._topics.camera_state(camera), b"up" if watched else b"down")
+
+    def _discover(self, configs: dict[str, dict[str, object]]) -> None:
+        for topic, config in configs.items():
+            self._retain(topic, encode(config))
 
     def _update_person(self, person_id: str) -> None:
         """A person has a last-seen message and a sensor for as long as their last passage is kept."""
         seen_topic, config_topic = self._topics.last_seen(person_id), self._topics.person_config(person_id)
         seen, config, lifetime = b"", b"", None
-        for last in self._store.history.page(Search(person_id=person_id), limit=1).items:
+        for last in self._store.history.page(Search(person_id=person_id, source=self._source), limit=1).items:
             seen = encode(
                 {"id": last.id, "camera": last.camera, "direction": last.direction, "at": iso(last.ended_at)}
             )

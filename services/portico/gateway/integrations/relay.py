@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 # All in seconds.
 POLL = 0.1  # between looks at the outbox, which cost a fraction of a millisecond
-PATIENCE = 10  # for a receiver's answer
+PATIENCE = 10  # for the whole of a receiver's answer
 LEASE, RENEWAL = 20, 2  # a lease outlasts one slow delivery, so that no second gateway repeats it
 FIRST_RETRY, LAST_RETRY = 0.5, 30
 
@@ -33,6 +33,7 @@ class Receiver(Protocol):
 
     name: str
     fresh_for: float
+    recordings: bool  # whether it wants their `identified`, which it might take for somebody at the door
     types: tuple[EventType, ...]  # of the events that it wants; empty is all
 
     def tend(self) -> None:
@@ -107,6 +108,9 @@ class Relay:
             return self._next_event()
 
     def _send(self, event: Event) -> None:
+        replayed = event.type == "identified" and event.data.get("source") == "file"
+        if replayed and not self._receiver.recordings:
+            return
         lifetime = self._receiver.fresh_for - _age(event) if event.type == "identified" else None
         if lifetime is not None and lifetime <= 0:
             self._late.inc()  # the passage that follows it says who it was

@@ -21,6 +21,7 @@ class Topics:
         self._origin = {"name": "Portico", "sw_version": version("portico")}
         self.site = settings.prefix.replace("/", "_")
         self.status = f"{settings.prefix}/status"
+        self.watching = f"{settings.prefix}/watching"
 
     def camera_events(self, camera: str) -> str:
         return f"{self._prefix}/cameras/{camera_id(camera)}/events"
@@ -49,6 +50,18 @@ class Topics:
             "state_topic": self.last_seen(person_id),
             "value_template": "{{ value_json.at }}",
             "json_attributes_topic": self.last_seen(person_id),
+        }
+
+    def watching_discovery(self) -> dict[str, dict[str, object]]:
+        """Its topic has no node id, so that no camera's name can clash with it."""
+        return {
+            f"{self._discovery_prefix}/binary_sensor/{self.site}_watching/config": {
+                **self._entity("watching", "Watching", "people", "Portico"),
+                "device_class": "running",
+                "state_topic": self.watching,
+                "value_template": "{{ 'ON' if value_json.watching else 'OFF' }}",
+                "json_attributes_topic": self.watching,
+            }
         }
 
     def camera_discovery(self, camera: str) -> dict[str, dict[str, object]]:

@@ -153,7 +153,7 @@ def release_passage(passage_id: str, store: TheStore, caller: TheCaller) -> Pass
 
 @router.get("/outages")
 def list_outages(query: Annotated[OutageQuery, Query()], store: TheStore) -> Page[Outage]:
-    """Times when a camera was down that overlap the period, newest first."""
+    """Times when a camera was not watched that overlap the period, newest first."""
     return store.cameras.outages(**query.model_dump())
 
 

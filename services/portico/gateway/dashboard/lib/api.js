@@ -22,10 +22,11 @@ export function withQuery(address, query = {}) {
 
 export const url = (address, query) => withQuery(`api/v1/${address}`, query);
 
-async function request(method, address, body) {
+async function request(method, address, body, signal) {
   const isJson = body && !(body instanceof FormData);
   const response = await fetch(address, {
     method,
+    signal,
     headers: { "X-CSRF-Token": session.csrf, ...(isJson && { "Content-Type": "application/json" }) },
     body: isJson ? JSON.stringify(body) : body,
   }).catch(() => {
@@ -39,7 +40,7 @@ async function request(method, address, body) {
 }
 
 export const api = {
-  get: (address, query) => request("GET", url(address, query)),
+  get: (address, query, signal) => request("GET", url(address, query), undefined, signal),
   post: (address, body) => request("POST", url(address), body),
   put: (address, body) => request("PUT", url(address), body),
   patch: (address, body) => request("PATCH", url(address), body),

@@ -126,7 +126,9 @@ const warningRow = (title, text) =>
   );
 
 function outageRow({ camera, started_at, ended_at, reason }) {
-  const title = ended_at ? `${camera} was down for ${duration(started_at, ended_at)}` : `${camera} is down`;
+  const title = ended_at
+    ? `${camera} was not watched for ${duration(started_at, ended_at)}`
+    : `${camera} is not watched`;
   const span = ended_at
     ? `${recently(started_at)} to ${recently(ended_at)}`
     : `Since ${recently(started_at)}`;

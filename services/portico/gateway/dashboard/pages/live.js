@@ -3,7 +3,7 @@
 import { api, may } from "../lib/api.js";
 import { fill, h, repeat } from "../lib/dom.js";
 import { followEvents } from "../lib/events.js";
-import { recently, sentence } from "../lib/format.js";
+import { recently } from "../lib/format.js";
 import { badge, empty, noCameras, notice } from "../parts/notices.js";
 import { arrivalRow, passageRow } from "../parts/passage-row.js";
 import { health, healthInWords, preview } from "../parts/preview.js";
@@ -12,10 +12,9 @@ const LATEST = 20;
 const HEALTH_SECONDS = 3;
 
 export function livePage({ signal }) {
-  const problem = h("div.problem");
   const invitation = h("div.problem");
   if (may("people")) inviteToEnrol(invitation);
-  return [h("h1", "Live"), problem, invitation, h("div.columns", cameraWall(problem, signal), feed(signal))];
+  return [h("h1", "Live"), invitation, h("div.columns", cameraWall(signal), feed(signal))];
 }
 
 async function inviteToEnrol(place) {
@@ -24,7 +23,7 @@ async function inviteToEnrol(place) {
   fill(place, notice("warning", "Nobody is enrolled yet, so no passage can be named. ", link));
 }
 
-function cameraWall(problem, signal) {
+function cameraWall(signal) {
   const wall = h("div.wall");
   const headers = new Map();
   const nothing = h("div.card", noCameras());
@@ -39,8 +38,7 @@ function cameraWall(problem, signal) {
   }
 
   repeat(HEALTH_SECONDS, signal, async () => {
-    const reply = await api.get("cameras").catch((error) => ({ notice: error.message }));
-    fill(problem, reply.notice && notice("warning", sentence(reply.notice)));
+    const reply = await api.get("cameras").catch(() => ({})); // the warning above the page says why
     reply.items?.forEach(show);
     if (headers.size) nothing.remove();
     else if (reply.items && !nothing.isConnected) wall.append(nothing);

@@ -32,14 +32,14 @@ export function passageRow(passage, time = clock, onchange = null) {
 }
 
 /** Somebody who has been named, and is still walking. */
-export const arrivalRow = ({ person, person_id, camera }) =>
+export const arrivalRow = ({ person, person_id, camera, source }) =>
   h(
     "li",
     h(
       "div.row",
       portrait(person_id),
       h("div.who", h("strong.clipped", person), h("small.clipped", camera)),
-      badge("good", h("span.dot"), "At the door"),
+      source === "file" ? badge("neutral", "In a recording") : badge("good", h("span.dot"), "At the door"),
     ),
   );
 

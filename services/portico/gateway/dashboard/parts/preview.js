@@ -15,12 +15,14 @@ const STATES = {
   ended: ["neutral", "Stopped"],
 };
 
-export function health({ state }) {
-  const [tone, label] = STATES[state] ?? ["neutral", "Not live"];
+export function health({ state, problem }) {
+  const unwatched = problem && state !== "down" && state !== "starting";
+  const [tone, label] = unwatched ? ["danger", "Not watched"] : (STATES[state] ?? ["neutral", "Not live"]);
   return badge(tone, h("span.dot"), label);
 }
 
-export function healthInWords({ state, reason, width, height, fps }) {
+export function healthInWords({ state, reason, problem, width, height, fps }) {
+  if (problem) return sentence(problem);
   if (state === "up")
     return [width && `${width} × ${height}`, fps && `${Math.round(fps)} fps`].filter(Boolean).join(" · ");
   if (state === "down") return sentence(reason || NO_PICTURE);
