@@ -101,24 +101,31 @@ def test_keypoints_with_few_neighbours_are_dispersive():
     assert list(learning.dispersive(places, neighbours=2)) == [False, False, False, True, True]
 
 
+def published_misses(model, photo):
+    """Over a short walk: each frame aligned alone, and all aligned together."""
+    pictures, truths = zip(
+        *(shown(photo, 90 + 8 * step + 80j, 1 + step / 10) for step in range(4)), strict=True
+    )
+    frames = [published_features(picture) for picture in pictures]
+    candidates = [candidate_matches(frame, model) for frame in frames]
+    return [
+        list(map(miss, [each and Location(each.inverse()(LANDMARKS)) for each in transforms], truths))
+        for transforms in (map(align_frame, candidates), align_sequence(frames, candidates))
+    ]
+
+
 @pytest.mark.parametrize("criterion", ["NN", "PCA"])
 def test_the_published_method_learns_from_some_people_and_aligns_others(
     sample_faces, located_samples, criterion
 ):
-    features = [published_features(face.image) for faces in sample_faces[5:] for face in faces]
-    clusters = learning.cluster_keypoints(features, learning.Recipe(24, 0.8, 0, 12))
-    model = keep_exemplars(clusters) if criterion == "NN" else learning.learn_subspaces(clusters, 12)
-    alone, together = [], []
-    for photo in chain(*located_samples[:5]):
-        pictures, truths = zip(
-            *(shown(photo, 90 + 8 * step + 80j, 1 + step / 10) for step in range(4)), strict=True
-        )
-        frames = [published_features(picture) for picture in pictures]
-        candidates = [candidate_matches(frame, model) for frame in frames]
-        for misses, transforms in [
-            (alone, map(align_frame, candidates)),
-            (together, align_sequence(frames, candidates)),
-        ]:
-            misses += map(miss, [each and Location(each.inverse()(LANDMARKS)) for each in transforms], truths)
-    assert np.mean(np.less(alone, 0.3)) >= 0.3
-    assert np.mean(np.less(together, 0.3)) >= 0.3
+    """Each quarter of the people is left out in turn, since one model's share varies by 0.1 with rounding."""
+    people = [[published_features(face.image) for face in faces] for faces in sample_faces]
+    misses = []
+    for quarter in range(4):
+        features = [face for person, faces in enumerate(people) if person % 4 != quarter for face in faces]
+        clusters = learning.cluster_keypoints(features, learning.Recipe(24, 0.8, 0, 12))
+        model = keep_exemplars(clusters) if criterion == "NN" else learning.learn_subspaces(clusters, 12)
+        misses += [published_misses(model, photo) for photo in chain(*located_samples[quarter::4])]
+    alone, together = np.less(misses, 0.3).mean(axis=(0, 2))
+    assert alone >= 0.3
+    assert together >= 0.3
