@@ -89,13 +89,13 @@ def test_the_manuals_secrets_and_overlay_fill_in_all_that_the_base_lacks(tmp_pat
     shutil.copytree(DEPLOY, tmp_path / "deploy")
     site = tmp_path / "site"
     site.mkdir()
-    subprocess.run(example("deploy.md", "sh"), shell=True, cwd=site, check=True)
+    subprocess.run(example("deploy.md", "sh", under="## Docker Compose"), shell=True, cwd=site, check=True)
     (site / "portico.toml").write_text(example("cameras.md", "toml"))
     (site / "kustomization.yaml").write_text(example("deploy.md", "yaml"))
     text = subprocess.check_output([program("kustomize"), "build", site], text=True)
     secrets = {
         m["metadata"]["name"]: set(m["data"]) for m in yaml.safe_load_all(text) if m["kind"] == "Secret"
     }
-    assert list(secrets.values()) == [set(SECRETS), {"portico.toml"}]
+    assert sorted(secrets.values(), key=len) == [{"portico.toml"}, set(SECRETS)]
     assert set(re.findall(r"(?:secretKeyRef:\s+key: \w+\s+name|secretName): (\S+)", text)) == set(secrets)
     assert "image: portico" not in text and "replicas: 2" in text
