@@ -6,8 +6,9 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 PINS := $(if $(filter Linux,$(shell uname)),--constraint constraints.txt)
 INSTALL := .venv/bin/python -m pip install --quiet --disable-pip-version-check --prefer-binary $(PINS)
 CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
-FORGE := --yes --quiet --override-channels --channel conda-forge
-CONDA_ADD = $(CONDA) $$([ -d .tools/conda-meta ] && echo install || echo create) $(FORGE) --prefix "$(CURDIR)/.tools"
+# $(call forge,FOLDER) PACKAGES installs from conda-forge. With --quiet, micromamba would fail without a word.
+forge = $(CONDA) $$([ -d $(1)/conda-meta ] && echo install || echo create) >/dev/null \
+	--yes --override-channels --channel conda-forge --prefix "$(CURDIR)/$(1)"
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 PYTEST := .venv/bin/pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
@@ -31,6 +32,7 @@ footage: testable
 # Tests start hundreds of processes. Where Python is told to write no bytecode, each would compile Portico again.
 testable: .venv/installed-dev redis
 	@.venv/bin/python -m compileall -q services shared
+	@$(if $(CONDA),$(MAKE) --no-print-directory tools || echo "The tests that need those programs will skip.")
 
 lint: .venv/installed-dev .venv/biome/bin/biome
 	.venv/bin/ruff check
@@ -54,17 +56,18 @@ lint: .venv/installed-dev .venv/biome/bin/biome
 
 .venv/biome/bin/biome: | .venv/pyvenv.cfg
 	$(if $(CONDA),,$(error The JavaScript linter comes from conda-forge: install micromamba, mamba or conda))
-	$(CONDA) create $(FORGE) --prefix "$(CURDIR)/.venv/biome" biome=2.4
+	$(call forge,.venv/biome) biome=2.4
 
-# apt comes last, since it needs root and starts a system service.
+# conda-forge's Redis cannot share .tools with Valkey. apt comes last, since it needs root and starts a service.
 redis: | .venv/pyvenv.cfg
 	@if command -v redis-server >/dev/null || command -v valkey-server >/dev/null; then :; \
 	elif command -v brew >/dev/null; then brew install redis; \
-	elif [ -n "$(CONDA)" ]; then $(CONDA_ADD) redis-server && ln -sf ../../.tools/bin/redis-server .venv/bin/; \
+	elif [ -n "$(CONDA)" ]; then $(call forge,.venv/redis) redis-server && ln -sf ../redis/bin/redis-server .venv/bin/; \
 	elif command -v apt-get >/dev/null; then $(SUDO) apt-get update && $(SUDO) apt-get install --yes redis-server; \
 	else echo "Install Redis 7 or later, or Valkey, and put it on PATH." >&2; exit 1; fi
 
-# The programs that some tests need and Debian lacks.
-tools:
+# The programs that some tests need and this machine lacks.
+tools: .venv/installed-dev
 	$(if $(CONDA),,$(error Install micromamba, mamba or conda first))
-	$(CONDA_ADD) docker-compose kustomize mediamtx mosquitto valkey-server
+	@missing=$$(.venv/bin/python -m tests.support.needs) && if [ -n "$$missing" ]; then \
+	echo "Fetching into .tools: $$missing"; $(call forge,.tools) $$missing; fi

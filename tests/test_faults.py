@@ -120,7 +120,7 @@ def locked(database, _):
 def disk_full(_, worker):
     """The worker may not write past a file's first page, which leaves room for its log alone."""
     if not psutil.LINUX:
-        pytest.skip("needs prlimit")
+        pytest.skip("needs Linux, for prlimit")
     process = psutil.Process(worker.pid)
     process.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
     yield

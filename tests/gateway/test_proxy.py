@@ -15,7 +15,7 @@ from tests.support.records import walk
 from tests.support.waiting import until
 
 NGINX = """
-daemon off; master_process off; pid nginx.pid; events {{}}
+user {user}; daemon off; master_process off; pid nginx.pid; events {{}}
 http {{
     access_log off; {folders}
     server {{
@@ -34,6 +34,7 @@ def listening(port):
 @pytest.fixture
 def browser(gateway, tmp_path):
     port, (certificate, key) = free_port(), certify(tmp_path)
+    user = f"{tmp_path.owner()} {tmp_path.group()}"  # the built-in default may not exist here
     location = example("access.md", "nginx").replace("127.0.0.1:8080", gateway.settings.gateway.listen)
     folders = "".join(
         f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")

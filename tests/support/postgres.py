@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import psycopg
 
-from tests.support.needs import free_port, program
+from tests.support.needs import free_port, lacking, program
 
 PASSWORD = "p@ss/w:rd#%"
 
@@ -19,6 +19,10 @@ class Postgres:
     def __init__(self):
         self._pg_ctl = program("pg_ctl")
         self._user = "nobody" if os.getuid() == 0 else None  # PostgreSQL does not run as root
+        try:
+            subprocess.run([self._pg_ctl, "--version"], user=self._user, stdout=subprocess.DEVNULL)
+        except PermissionError:
+            lacking("a pg_ctl that the user nobody may run: `apt install postgresql`, or do not test as root")
         self.folder = Path(tempfile.mkdtemp(prefix="portico-postgres-"))
         self.port = free_port()
         (self.folder / "password").write_text(PASSWORD)
