@@ -224,6 +224,17 @@ def test_a_recording_behind_a_url_is_not_played_over_and_over(capturing, mjpeg_c
     assert "a recording and not a camera" in capturing(camera.url).state("down").reason
 
 
+def test_a_missing_hardware_decoder_is_logged_once_and_is_part_of_the_state(capturing, mjpeg_camera, caplog):
+    camera = mjpeg_camera()
+    capture = capturing(camera.url, {"hardware_decoder": "vaapi"})
+    (words,) = capture.state("up").advice
+    camera.hang_up = True
+    capture.next(End)
+    camera.hang_up = False
+    capture.next()
+    assert words.startswith("The CPU decodes") and caplog.text.count(words) == 1
+
+
 def test_a_device_that_is_not_plugged_in_is_down(capturing):
     assert "not plugged in" in capturing("/dev/v4l/by-id/no-such-camera").state("down").reason
 

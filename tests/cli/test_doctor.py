@@ -1,12 +1,10 @@
 import cv2
-import pytest
 
-from portico.bus.messages import Sighting, TrackClosed
-from portico.cli.survey import Survey, face_advice, picture_advice
 from portico.samples.clips import FPS, Walk, frames, write_clip
 from portico.samples.doorway import HEIGHT, WIDTH
 from tests.support.needs import free_port, program
 from tests.support.records import enrol, walk
+from tests.support.videos import room, write_video
 
 
 def findings(outcome):
@@ -27,9 +25,7 @@ def test_a_sound_set_up_passes_and_its_faces_are_measured(portico, redis_server,
 
 
 def test_faces_out_of_focus_are_pointed_out(portico, neural, tmp_path):
-    (folder := tmp_path / "door").mkdir()
-    for index, frame in enumerate(frames([Walk(0)])):
-        cv2.imwrite(str(folder / f"{index:03}.bmp"), cv2.GaussianBlur(frame, (0, 0), 5))
+    folder = folder_of(tmp_path, (cv2.GaussianBlur(frame, (0, 0), 5) for frame in frames([Walk(0)])))
     camera = findings(portico("doctor", folder))["camera door"]
     assert camera["poor_faces"] == camera["faces"] > 0
     assert any("blurred" in advice for advice in camera["advice"])
@@ -77,42 +73,25 @@ def test_with_no_redis_named_a_server_must_be_installed(portico, monkeypatch):
     assert "no redis-server" in findings(portico("doctor"))["redis"]["detail"]
 
 
-def advice(fps=15, brightness=100, width=100, seconds=2, left=100, people=1, clarity=0.9):
-    track = TrackClosed(
-        camera="door",
-        opening="",
-        at=0,
-        source="file",
-        track="",
-        number=0,
-        faces=(),
-        started_at=0,
-        ended_at=seconds,
-        direction="in",
-        face_width=width,
-        sightings=(Sighting(0, (left, 100, width, width), None),),
-    )
-    seen = Survey(640, 480, fps, brightness, [track] * people, [clarity] * people)
-    return [*picture_advice(seen), *face_advice(seen, min_face=40)]
+def folder_of(tmp_path, pictures):
+    (folder := tmp_path / "door").mkdir()
+    for index, picture in enumerate(pictures):
+        cv2.imwrite(str(folder / f"{index:03}.bmp"), picture)
+    return folder
 
 
-@pytest.mark.parametrize(
-    ("flaw", "words"),
-    [
-        ({"fps": 3}, "Few frames"),
-        ({"clarity": 0.5}, "grainy or blurred"),
-        ({"people": 0}, "No face"),
-        ({"width": 30}, "min_face"),
-        ({"width": 50}, "closer"),
-        ({"seconds": 0.3}, "briefly"),
-        ({"left": -50}, "edge"),
-    ],
-)
-def test_each_flaw_of_placing_gets_its_advice(flaw, words):
-    assert advice() == []
-    assert words in advice(**flaw)[0]
+def test_one_squeezed_walk_gets_the_setting_that_mends_it(portico, neural, tmp_path, monkeypatch):
+    folder = folder_of(tmp_path, (cv2.resize(frame, None, fx=0.5, fy=1) for frame in frames([Walk(0)])))
+    (advice,) = findings(portico("doctor", folder))["camera door"]["advice"]
+    assert 'aspect = "4:3"' in advice
+    monkeypatch.setenv("PORTICO_CAMERAS__DOOR__ASPECT", "4:3")
+    camera = findings(portico("doctor", folder))["camera door"]
+    assert (camera["width"], camera["faces"], camera["advice"]) == (WIDTH, 1, [])
 
 
-def test_darkness_is_mentioned_only_where_no_face_was_seen():
-    assert advice(brightness=20) == []
-    assert "dark" in advice(brightness=20, people=0)[1]
+def test_a_dark_room_and_the_sources_own_flaws_are_pointed_out(portico, tmp_path, monkeypatch):
+    monkeypatch.setenv("PORTICO_CAMERAS__DOOR__HARDWARE_DECODER", "vaapi")
+    clip = write_video(tmp_path / "door.mp4", [room() // 8] * 6, rate=2)
+    advice = findings(portico("doctor", clip, "--engine", "sift"))["camera door"]["advice"]
+    starts = ["The CPU decodes", "Few frames", "The picture is dark", "No face was seen"]
+    assert all(words.startswith(start) for words, start in zip(advice, starts, strict=True))

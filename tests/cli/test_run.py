@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from socket import create_server
 from urllib.request import urlopen
 
+import numpy as np
 import psutil
 import pytest
 
@@ -18,6 +19,7 @@ from portico.samples.clips import Walk, frames
 from portico.settings import load_settings
 from tests.support.clock import Clock
 from tests.support.needs import free_port, program
+from tests.support.videos import write_video
 from tests.support.waiting import until
 
 
@@ -248,3 +250,12 @@ def test_a_worker_that_keeps_crashing_uses_up_its_budget(monkeypatch):
         PorticoError, match=r"crasher crashed 3 times in a row \(exit status 70\).*: out of luck"
     ):
         until(crasher.keep_running)
+
+
+@pytest.mark.slow
+def test_what_costs_names_is_logged_once(enrolled, start, tmp_path):
+    sideways = [np.rot90(picture) for picture in frames([Walk(0)], pause=0.2)]
+    clip = write_video(tmp_path / "door.mjpeg", sideways * 5, codec="mjpeg", pixels="yuvj420p", b="4M")
+    run = start("run", clip)
+    assert run.wait() == 0
+    assert run.log.count("door: Faces lie sideways") == run.log.count("door: The recording states no") == 1

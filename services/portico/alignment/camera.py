@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from prometheus_client import Counter, Gauge, Histogram
 
+from portico.alignment.adviser import Adviser
 from portico.alignment.preview import draw_preview
 from portico.alignment.stage import AlignmentStage
 from portico.bus.cameras import publish_preview
@@ -90,6 +91,7 @@ class OwnedCamera:
         self._replaying = self._ownership.waiting
         self._suspect = self._ownership.tries > MAX_TRIES
         self._stage, self._failing = AlignmentStage(engine), False
+        self._adviser = Adviser(bus, name, engine)
         self._ending: End | None = None
         self._restore(self._ownership.state)
         _TRACKS.labels(name)  # series start at 0, or Prometheus would miss their first rise
@@ -235,6 +237,7 @@ class OwnedCamera:
         if self._output:
             self._commit_within(0 if urgent else _BATCH_SECONDS)
             _TRACKS.labels(self.name).inc(sum(isinstance(result, TrackClosed) for result in results))
+        self._adviser.note(message, results, self.settled)
         self._take_stock()
 
     def _take_stock(self) -> None:

@@ -101,19 +101,18 @@ class _Reader:
         self._read, self._skipped = _FRAMES.labels(source.name), _SKIPPED.labels(source.name)
         self._shed = Shedding(source.name, "overload", "capture cannot keep up")
         self._outage: str | None = None  # as last logged
-        self._advised: list[str] = []
+        self._advice: tuple[str, ...] = ()  # what reading the source has shown about its settings
 
     def play_recording(self, start: float | None) -> None:
         recording, stage = open_recording(self.source), self._new_stage()
         start, pace = time.time() if start is None else start, Pace(self._turn, self.stop, self._count_shed)
         frames = pace.play(recording.frames(start, pace.admit)) if self.paced else recording.frames(start)
-        frames = self._advising(frames, lambda: recording.advice)
         try:
             for jumps, stretch in groupby(frames, lambda _: recording.jumps):
                 if jumps:
                     self._end(stage, "its timestamps jump")
                     stage = self._new_stage()
-                self._pass_on(stretch, stage)
+                self._pass_on(stretch, stage, lambda: recording.advice)
                 if self.stop.is_set():
                     break
         except PorticoError as error:
@@ -141,7 +140,7 @@ class _Reader:
         """Why the connection ended."""
         connection = Connection(self.source, self.stop, self._count_shed, self._turn, home=home)
         try:
-            self._pass_on(self._advising(connection.frames(), lambda: connection.advice), stage)
+            self._pass_on(connection.frames(), stage, lambda: connection.advice)
         except PorticoError as error:
             return error
         except Exception:  # the boundary: whatever a camera sends, it is tried again
@@ -151,19 +150,12 @@ class _Reader:
             self._turn.release()
         return None
 
-    def _advising(self, frames: Iterator[RawFrame], advice: Callable[[], list[str]]) -> Iterator[RawFrame]:
-        """Says once what reading the source has shown about its settings."""
-        for raw in frames:
-            yield raw
-            for words in advice():
-                if words not in self._advised:
-                    self._advised.append(words)
-                    log.warning("%s: %s", self.source.name, words)
-
     def _new_stage(self) -> CaptureStage:
         return CaptureStage(self.source.name, self.source.camera, self.watch, self.source.origin)
 
-    def _pass_on(self, frames: Iterator[RawFrame], stage: CaptureStage) -> None:
+    def _pass_on(
+        self, frames: Iterator[RawFrame], stage: CaptureStage, advice: Callable[[], list[str]]
+    ) -> None:
         reported, freezing = None, FreezeDetector()
         for raw in frames:
             if self.stop.is_set():
@@ -186,6 +178,7 @@ class _Reader:
                 self._report_frozen(freezing.frozen_for)
                 reported = None
             elif stage.size and (reported is None or raw.read_at - reported.read_at >= _REPORT_EVERY):
+                self._advise(advice())
                 self._report_up(stage.size, reported, raw)
                 reported = raw
             self.feed.send(message)
@@ -207,9 +200,15 @@ class _Reader:
         if self._shed.is_heavy():
             self.feed.flow.note_overload()
 
+    def _advise(self, advice: list[str]) -> None:
+        for words in advice:
+            if words not in self._advice:
+                log.warning("%s: %s", self.source.name, words)
+        self._advice = tuple(advice)
+
     def _report_up(self, size: tuple[int, int], earlier: RawFrame | None, raw: RawFrame) -> None:
         rate = earlier and round((raw.index - earlier.index) / max(raw.at - earlier.at, 1e-3), 1)
-        self.feed.report("up", width=size[0], height=size[1], fps=rate)
+        self.feed.report("up", width=size[0], height=size[1], fps=rate, advice=self._advice)
         if self.source.live and earlier is None:
             log.info("%s is up: %s at %d×%d", self.source.name, self.source.shown, *size)
             _UP.labels(self.source.name).set(1)

@@ -1,17 +1,19 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from redis import ResponseError
 
+from portico.alignment.advice import FOR_CLEAR_FACES, advise
 from portico.bus.connection import Bus, check_redis, connect, reaching_redis
 from portico.capture.sources import Source, parse_sources
 from portico.cli import output
 from portico.cli.capture import Sources
 from portico.cli.supervisor.private_redis import find_server
-from portico.cli.survey import FOR_CLEAR_FACES, face_advice, picture_advice, survey
+from portico.cli.survey import look_at
 from portico.engines import load_engine
 from portico.errors import PorticoError
 from portico.settings import Settings, load_settings
@@ -35,7 +37,8 @@ def doctor(
     for source in cameras:
         if source.live:
             output.say(f"Watching {source.name} for {seconds:g} s: walk past it now.")
-        passed.append(_check(f"camera {source.name}", partial(_camera, source, engine, seconds)))
+        look = partial(_camera, source, engine, seconds, settings.home)
+        passed.append(_check(f"camera {source.name}", look))
     if not cameras:
         output.say("No camera is set. To check one: portico doctor rtsp://user:password@host/path")
     if not all(passed):
@@ -99,16 +102,20 @@ def _models(settings: Settings) -> Finding:
 _SERVICES = {"redis": _redis, "database": _database, "models": _models}
 
 
-def _camera(source: Source, engine: Engine | None, seconds: float) -> Finding:
-    seen = survey(source, engine, seconds)
-    faces = f"; faces seen: {len(seen.tracks)}, about {seen.face_width} px wide" if seen.tracks else ""
+def _camera(source: Source, engine: Engine | None, seconds: float, home: Path) -> Finding:
+    look = look_at(source, engine, seconds, home)
+    seen = look.seen
+    advice = [*look.of_source, *advise(seen, source.camera.min_face).values()]
+    if engine and not (seen.walks or seen.correction or seen.untracked_width):
+        advice.append("No face was seen: walk past while this runs, and check the rotation and the zone.")
+    faces = f"; faces seen: {len(seen.walks)}, about {seen.face_width} px wide" if seen.walks else ""
     return {
-        "detail": f"{seen.width}×{seen.height} at {seen.fps:g} frames a second{faces}",
-        "width": seen.width,
-        "height": seen.height,
+        "detail": f"{look.width}×{look.height} at {seen.fps:g} frames a second{faces}",
+        "width": look.width,
+        "height": look.height,
         "fps": seen.fps,
-        "faces": len(seen.tracks) if engine else None,
+        "faces": len(seen.walks) if engine else None,
         "poor_faces": seen.poor_faces if engine else None,
         "face_width": seen.face_width,
-        "advice": [*picture_advice(seen), *(face_advice(seen, source.camera.min_face) if engine else ())],
+        "advice": advice,
     }

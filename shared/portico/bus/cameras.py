@@ -47,6 +47,7 @@ class CameraState(Struct, frozen=True, kw_only=True):
     lasted: float = 0  # seconds from `since` to `heard_at`, by a clock that nobody sets
     last_fault: str = ""  # why it was last down
     problem: Problem | None = None  # what keeps its frames from alignment, though it is up
+    advice: tuple[str, ...] = ()  # what reading the source has shown about its settings
 
 
 class PreviewTrack(Struct, frozen=True):

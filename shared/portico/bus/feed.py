@@ -120,7 +120,7 @@ class Feed:
                 self._bus.eval(_RELEASE, 1, self._capturer, self._me)
 
     def report(self, status: Status, reason: str = "", *, lasted: float = 0, **picture: Any) -> None:
-        """Make the camera's state known. `picture` takes `width`, `height` and `fps`.
+        """Make the camera's state known. `picture` takes `width`, `height`, `fps` and `advice`.
 
         `lasted` is for a status that began some seconds before it could be told.
         """

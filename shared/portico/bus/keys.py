@@ -67,6 +67,11 @@ def preview(camera: str) -> str:
     return f"portico:preview:{camera}"
 
 
+def advice(camera: str) -> str:
+    """String: how alignment finds that the camera could be placed or set better."""
+    return f"portico:advice:{camera}"
+
+
 def passage(track: str) -> str:
     """Hash: the number of the next message, the person named so far, and the evidence."""
     return f"portico:passage:{track}"

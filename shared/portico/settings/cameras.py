@@ -8,6 +8,7 @@ from portico.settings.section import Section
 MAX_CAMERAS = 64  # for one capture process: each camera takes two threads and a decoder's buffers
 # Names become part of Redis keys, MQTT topics, URLs and metric labels.
 NAME_PATTERN = r"\w[\w .-]{0,63}"
+POOR_SHARE, ENOUGH_PASSAGES = 0.25, 10  # rules of thumb for advice; the Prometheus alert has the same share
 
 CameraName = Annotated[str, StringConstraints(pattern=f"^{NAME_PATTERN}$")]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -8,6 +8,7 @@ from typing import Literal
 from sqlalchemy import literal, null, or_, select
 
 from portico.errors import InputError
+from portico.settings.cameras import ENOUGH_PASSAGES, POOR_SHARE
 from portico.store.audit import Audit
 from portico.store.database import Database, put
 from portico.store.paging import PAGE, Page, read_page
@@ -20,7 +21,6 @@ Report = Literal["up", "down", "ended"]  # watched, not watched, and retired
 SILENCE = timedelta(seconds=10)  # several missed reports
 SILENT = "Portico was not running"
 RECENT_PASSAGES = 1000
-POOR_SHARE, ENOUGH_PASSAGES = 0.25, 10  # rules of thumb for advice; the Prometheus alert has the same share
 MAX_CORNERS = 100
 
 

@@ -1,3 +1,4 @@
+import re
 import time
 import zipfile
 from datetime import UTC, datetime, timedelta
@@ -6,6 +7,7 @@ from typing import get_args
 import pytest
 from playwright.sync_api import expect
 
+from portico.bus.advice import publish_advice
 from portico.bus.cameras import Preview, PreviewTrack, Problem, publish_preview
 from portico.enrolment.portrait import as_jpeg
 from portico.samples import photos
@@ -14,6 +16,7 @@ from portico.vision.naming.decision import Reason
 from portico.watching.lookout import Lookout
 from portico.watching.status import summarise
 from tests.support import dashboard
+from tests.support.bus import open_feed
 from tests.support.dashboard import go, press, sample_photo, upload
 from tests.support.records import START, enrol, walk
 from tests.support.waiting import until
@@ -211,6 +214,23 @@ def test_a_camera_with_many_poor_faces_gets_advice(page, gateway, visit):
     expect(page.locator(".notice")).to_contain_text("Light the faces")
     page.get_by_role("link", name="See when it happens").click()
     expect(page.locator(".timeline a")).to_have_count(4)
+
+
+def test_a_cameras_page_gives_the_workers_advice_and_since_when_it_is_down(bus, page, gateway, visit):
+    walk(gateway.store, camera="hall")
+    publish_advice(bus, "door", ["Faces lie <b>sideways</b>."])
+    with open_feed(bus) as feed:
+        feed.report("up", advice=("The CPU decodes the video.",))
+        feed.report("down", "rtsp://127.0.0.1: it hung up")
+        until(lambda: "hung up" in gateway.client.get("cameras").text)
+        visit("cameras")
+        page.get_by_role("link", name="Needs adjusting").click()
+        expect(page.get_by_text("The CPU decodes the video.")).to_be_visible()
+        expect(page.get_by_text("Faces lie <b>sideways</b>.")).to_be_visible()
+        expect(page.locator(".cluster", has_text="door").first).to_contain_text(
+            re.compile(r"Down\s*since \d")
+        )
+        expect(page.get_by_text("rtsp://127.0.0.1: it hung up.", exact=True).first).to_be_visible()
 
 
 def test_a_zone_is_drawn_by_keyboard_alone(page, gateway, visit):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from portico.bus.advice import read_advice
 from portico.bus.cameras import CameraState, camera_states
 from portico.errors import NotFoundError, SettingsError, UnavailableError
 from portico.gateway.context import Gateway, Strict, TheCaller, TheGateway
@@ -21,6 +22,7 @@ class Camera(BaseModel):
     since: datetime | None = None
     reason: str = ""
     problem: str = Field(default="", description="Why it is not watched, as `status` gives it.")
+    advice: list[str] = Field(default=[], description="How it could be placed or set better.")
     source: Literal["live", "file"] | None = None
     width: int | None = None
     height: int | None = None
@@ -63,7 +65,9 @@ def list_cameras(gateway: TheGateway) -> Cameras:
         camera.state, camera.reason = stored.state, stored.reason
     notice = None
     try:
-        cameras |= {state.camera: _reported(state) for state in camera_states(gateway.bus)}
+        states = camera_states(gateway.bus)
+        advice = read_advice(gateway.bus, [state.camera for state in states])
+        cameras |= {camera.name: camera for camera in map(_reported, states, advice)}
     except (UnavailableError, SettingsError) as error:
         notice = str(error)
     status = gateway.lookout.status()
@@ -105,12 +109,13 @@ def _known(gateway: Gateway, name: str) -> Camera:
     raise NotFoundError(f"no camera is named {name!r}")
 
 
-def _reported(state: CameraState) -> Camera:
+def _reported(state: CameraState, of_alignment: list[str]) -> Camera:
     return Camera(
         name=state.camera,
         state=state.status,
         since=datetime.fromtimestamp(state.since, UTC),
         reason=state.reason,
+        advice=[*state.advice, *of_alignment],
         source=state.source,
         width=state.width,
         height=state.height,

@@ -51,4 +51,4 @@ export function toField(time) {
 
 /** The server words its messages to follow "portico:" on a terminal. */
 export const sentence = (text) =>
-  text.replace(/^\p{Ll}/u, (first) => first.toUpperCase()).replace(/[^.?]$/, "$&.");
+  text.replace(/^\p{Ll}(?!\w*:\/\/)/u, (first) => first.toUpperCase()).replace(/[^.?]$/, "$&.");

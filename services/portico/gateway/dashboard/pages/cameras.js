@@ -2,7 +2,7 @@
 
 import { api, may, path, withQuery } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, percent } from "../lib/format.js";
+import { count, percent, recently } from "../lib/format.js";
 import { backLink, button } from "../parts/controls.js";
 import { badge, noCameras, notice, toast } from "../parts/notices.js";
 import { health, healthInWords, preview } from "../parts/preview.js";
@@ -43,11 +43,14 @@ async function overview(camera) {
     h("small.clipped", healthInWords(camera) || "\u00a0"),
   );
   const warning = statistics.often_poor && h("div", badge("warning", "Many poor views"));
+  const advised = camera.advice.length > 0 && h("div", badge("warning", "Needs adjusting"));
   return h(
     "li",
-    h("a.card.stack", { href: path`#/cameras/${camera.name}` }, title, figures(statistics), warning),
+    h("a.card.stack", { href: path`#/cameras/${camera.name}` }, title, figures(statistics), warning, advised),
   );
 }
+
+const downSince = ({ state, since }) => state === "down" && since && h("small", `since ${recently(since)}`);
 
 async function cameraView(camera, signal) {
   const [zone, statistics] = await Promise.all([
@@ -57,9 +60,10 @@ async function cameraView(camera, signal) {
   return [
     h(
       "div.spread",
-      h("div.cluster", h("h1", camera.name), health(camera)),
+      h("div.cluster", h("h1", camera.name), health(camera), downSince(camera)),
       h("small", healthInWords(camera)),
     ),
+    camera.advice.map((words) => notice("warning", h("p", words))),
     h("div.columns", zoneCard(camera, zone, signal), facesCard(camera, statistics)),
   ];
 }

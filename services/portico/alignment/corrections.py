@@ -1,0 +1,89 @@
+"""Whether faces are found better in a turned or stretched picture. Such faces make few tracks, or none."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import cast
+
+import cv2
+import numpy as np
+
+from portico.vision.face import Picture
+from portico.vision.finding.finder import Finder
+from portico.vision.finding.landmarks import Detection
+from portico.vision.geometry import Box
+from portico.vision.view import View
+
+_SIDE, _NARROWEST = 320, 20  # pixels of the part that is searched, and of a face in it
+# Logits of the landmark network. Sample faces and news photos score 7 to 10 as they are, and gain under 1
+# from a stretch. At half their width they score under 8, and gain 1.4 or more. Turned, they score under 5.
+_CLEAR, _FACE, _FAR_BETTER = 8.0, 6.5, 1.5
+_USUAL_SHAPES = (Fraction(16, 9), Fraction(4, 3), Fraction(1), Fraction(3, 4), Fraction(9, 16))
+_NEAR_SHAPE = 1.4  # a factor; with it, 704×576 is tried as 16:9
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    degrees: int = 0  # clockwise
+    aspect: str = ""
+    stretch: float = 1  # of the width, to reach that aspect
+
+    def applied_to(self, picture: Picture) -> Picture:
+        if self.degrees:
+            return np.ascontiguousarray(np.rot90(picture, -self.degrees // 90))
+        across = math.sqrt(self.stretch)  # the area stays, and with it the cost
+        return cast(Picture, cv2.resize(picture, None, fx=across, fy=1 / across))
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One search of a frame's largest moving part."""
+
+    brightness: float  # of the whole frame
+    face_width: float | None  # of the surest face as it is, in the source's pixels
+    better: tuple[Correction, ...] = ()  # those under which a face is found far better
+
+    @property
+    def saw_a_face(self) -> bool:
+        return bool(self.face_width or self.better)
+
+
+def try_corrections(finder: Finder, view: View) -> Trial:
+    """A clear face as it is ends the trial after one search."""
+    part = max(view.changed, key=lambda box: box.area)
+    scale = min(_SIDE / max(part.width, part.height), 1)
+    tile = view.cut(part, scale).shrunk(scale)
+    brightness = cv2.mean(view.overview.luma)[0]
+    if min(tile.luma.shape) < _NARROWEST:
+        return Trial(brightness, None)
+    found = _surest(finder, tile.luma)
+    score = found.is_face if found else 0
+    width = found.location.box.width / tile.frame_to_tile.scale if found and score >= _FACE else None
+    better = []
+    for correction in _corrections(view.box) if score < _CLEAR else ():
+        other = _surest(finder, correction.applied_to(tile.luma))
+        if other and other.is_face >= max(_FACE, score + _FAR_BETTER):
+            better.append(correction)
+    return Trial(brightness, width, tuple(better))
+
+
+def _surest(finder: Finder, picture: Picture) -> Detection | None:
+    view = View.of(picture)
+    found = finder.confirm(view, finder.propose(view, view.box, _NARROWEST))
+    return max(found, key=lambda detection: detection.is_face, default=None)
+
+
+def _corrections(picture: Box) -> list[Correction]:
+    """Recorders halve the width or the height. A face's score is too coarse to choose between near shapes."""
+    shape = picture.width / picture.height
+    corrections = [Correction(degrees) for degrees in (90, 180, 270)]
+    for guess in (2 * shape, shape / 2):
+        aspect = min(_USUAL_SHAPES, key=lambda usual: _factor(float(usual), guess))
+        if _factor(float(aspect), guess) <= _NEAR_SHAPE:
+            words = f"{aspect.numerator}:{aspect.denominator}"
+            corrections.append(Correction(aspect=words, stretch=float(aspect) / shape))
+    return corrections
+
+
+def _factor(one: float, other: float) -> float:
+    return max(one / other, other / one)

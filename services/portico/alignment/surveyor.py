@@ -1,0 +1,116 @@
+"""Surveys a camera from what goes into its alignment stage and what comes out. It changes neither."""
+
+import statistics
+from collections import Counter, deque
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+
+from portico.alignment.advice import Survey, Walk
+from portico.alignment.corrections import Correction, Trial, try_corrections
+from portico.alignment.stage import view_of
+from portico.bus.messages import Frame, FromAlignment, FromCapture, TrackClosed, TrackMessage
+from portico.settings.cameras import ENOUGH_PASSAGES
+from portico.vision.engine import Engine
+from portico.vision.geometry import Box
+from portico.vision.mosaic import mosaic
+from portico.vision.naming.conditions import CLEAR, clarity_of, measure
+
+_LATEST_WALKS, _LATEST_TRIALS, _LATEST_RATES = 40, 8, 30
+_MOST_TRIALS = 0.75  # the share that has to agree on a correction
+_SLOWING = 1.5  # each pause between trials over the one before
+_STILL = 2.5  # seconds without a frame, across which the rate is not measured: cameras may idle slowly
+
+
+@dataclass(frozen=True, slots=True)
+class Patience:
+    """How much must be seen before it counts, and the seconds of motion from one trial to the next."""
+
+    walks: int
+    trials: int
+    first_pause: float
+    longest_pause: float
+
+
+BRIEF_LOOK = Patience(walks=1, trials=3, first_pause=0.25, longest_pause=0.25)
+ALL_DAY = Patience(walks=ENOUGH_PASSAGES, trials=4, first_pause=0.8, longest_pause=30)
+
+
+class Surveyor:
+    def __init__(self, engine: Engine, patience: Patience) -> None:
+        self._engine, self._patience = engine, patience
+        self._opening, self._picture = "", Box(0, 0, 0, 0)
+        self._last: tuple[int, float] | None = None  # the latest frame's index and time
+        self._rates: deque[float] = deque(maxlen=_LATEST_RATES)
+        self._walks: deque[Walk] = deque(maxlen=_LATEST_WALKS)
+        self._clear: dict[str, bool] = {}  # of the open tracks that have had an aligned face
+        self._with_faces: deque[Trial] = deque(maxlen=_LATEST_TRIALS)
+        self._faceless: deque[float] = deque(maxlen=_LATEST_TRIALS)  # brightness, since the last face
+        self._pause = self._wait = patience.first_pause
+
+    def note(
+        self, message: FromCapture, results: Iterable[FromAlignment], settled: Container[str] = ()
+    ) -> None:
+        """`settled` tracks have their name, so they were clear enough."""
+        if isinstance(message, Frame):
+            self._note_frame(message)
+        for result in results:
+            if isinstance(result, TrackMessage):
+                self._note_track(result, result.track in settled)
+
+    def survey(self) -> Survey:
+        enough = self._patience
+        widths = [trial.face_width for trial in self._with_faces if trial.face_width]
+        untracked = len(widths) >= enough.trials and not self._walks and not self._clear
+        return Survey(
+            fps=statistics.median(self._rates) if len(self._rates) >= 2 * enough.trials else None,
+            walks=tuple(self._walks) if len(self._walks) >= enough.walks else (),
+            correction=self._correction(),
+            untracked_width=max(widths) if untracked else None,
+            faceless_brightness=max(self._faceless) if len(self._faceless) >= enough.trials else None,
+        )
+
+    def _note_frame(self, frame: Frame) -> None:
+        if frame.opening != self._opening:  # perhaps with new settings
+            self._opening, self._last, self._pause = frame.opening, None, self._patience.first_pause
+            self._wait = min(self._wait, self._pause)
+            self._with_faces.clear()
+        self._picture = Box(0, 0, *frame.luma.shape[::-1]).scaled(frame.reduction)
+        if self._last:
+            frames, seconds = frame.index - self._last[0], frame.at - self._last[1]
+            if frame.changed and seconds > 0 and (seconds < _STILL or frames == 1):
+                self._rates.append(frames / seconds)
+        self._last = frame.index, frame.at
+        # Only time in motion counts, so that trials fall at any point of a walk, and never on an empty room.
+        self._wait -= frame.interval if frame.changed else 0
+        if self._wait <= 0 and frame.changed:
+            self._note_trial(try_corrections(self._engine.finder, view_of(frame)))
+
+    def _note_trial(self, trial: Trial) -> None:
+        """Trials grow rare, except while one suggests a correction that is not yet agreed."""
+        if trial.saw_a_face:
+            self._with_faces.append(trial)
+            self._faceless.clear()
+        else:
+            self._faceless.append(trial.brightness)
+        if trial.better and not self._correction():
+            self._pause = self._patience.first_pause
+        else:
+            self._pause = min(_SLOWING * self._pause, self._patience.longest_pause)
+        self._wait = self._pause
+
+    def _note_track(self, message: TrackMessage, settled: bool) -> None:
+        self._faceless.clear()
+        track = message.track
+        if settled or (message.faces and not self._clear.get(track)):
+            self._clear[track] = settled or clarity_of(measure(mosaic(message.faces))) >= CLEAR
+        if isinstance(message, TrackClosed):
+            boxes = [Box(*sighting.box) for sighting in message.sightings or ()]
+            shown = max((box.shared_area(self._picture) / box.area for box in boxes), default=1)
+            poor = not self._clear.pop(track, True)
+            seconds = message.ended_at - message.started_at
+            self._walks.append(Walk(message.face_width, seconds, poor, shown, named=settled))
+
+    def _correction(self) -> Correction | None:
+        votes = Counter(correction for trial in self._with_faces for correction in trial.better)
+        needed = max(self._patience.trials, _MOST_TRIALS * len(self._with_faces))
+        return next((correction for correction, count in votes.most_common(1) if count >= needed), None)
