@@ -141,6 +141,8 @@ def test_a_file_fails_if_an_outside_redis_restarts_under_it(bus, redis_server, s
     redis_server.stop()
     redis_server.start()
     reader.resume()
+    if command == "capture":
+        start("align")
     assert reader.wait(120) == 1
     assert "passages may be missing" in reader.log
 

@@ -17,7 +17,7 @@ def test_events_have_the_published_shape(any_store):
     both = {"schema": 1, "id": passage.id, "camera": "door"}
     both |= {"person": "Ada", "person_id": ada.id, "external_id": "00417"}
     assert [event.data for event in any_store.events.after(head)] == [
-        {**both, "seq": head + 1, "type": "identified", "at": "2027-01-02T09:00:00.800Z"},
+        {**both, "seq": head + 1, "type": "identified", "source": "live", "at": "2027-01-02T09:00:00.800Z"},
         {
             **both,
             "seq": head + 2,

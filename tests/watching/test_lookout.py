@@ -216,6 +216,13 @@ def test_a_file_counts_only_while_it_plays_and_leaves_no_outage(site):
     assert site.outages() == []
 
 
+def test_an_old_answer_does_not_stand(site, monkeypatch):
+    with site.camera():
+        assert site.look() == []
+        monkeypatch.setattr(lookout_module.time, "monotonic", lambda: time.monotonic() + 60)
+        assert site.lookout.status().cameras == {"door": False}
+
+
 def test_a_camera_in_the_settings_is_missed_though_it_never_started(site, tmp_path):
     with site.camera():
         lookout = site.another_lookout(yard="rtsp://127.0.0.1/yard", frames=str(tmp_path))

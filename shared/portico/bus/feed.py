@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 # A hold that outlasts the longest lease was taken before the clock was set back.
 _BEAT = """
-local capturer, states, feeds, beats, frames, zones = unpack(KEYS)
+local capturer, states, feeds, beats, frames, zones, epoch = unpack(KEYS)
 local me, camera, beat, lease, frames_life, state_life, state = unpack(ARGV)
 redis.call('EXPIRE', frames, frames_life)
 if (redis.call('GET', capturer) or me) ~= me and redis.call('PTTL', capturer) <= 60000 then return false end
@@ -39,7 +39,7 @@ redis.call('SET', capturer, me, 'PX', lease)
 local unknown, clock = redis.call('HSET', states, camera, state), redis.call('TIME')
 redis.call('HSET', beats, beat, clock[1] * 1000 + math.floor(clock[2] / 1000))
 redis.call('SADD', feeds, camera)
-for _, key in ipairs{states, feeds, beats} do redis.call('EXPIRE', key, state_life) end
+for _, key in ipairs{states, feeds, beats, epoch} do redis.call('EXPIRE', key, state_life) end
 return {unknown, redis.call('GET', zones)}
 """
 _RELEASE = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
@@ -246,7 +246,7 @@ class Feed:
             state = replace(self._state, heard_at=time.time(), lasted=lasted, problem=problem)
             names = (self._me, self._camera, keys.capture_of(self._camera))
             reply = self._script(
-                [self._capturer, keys.STATES, keys.FEEDS, keys.BEATS, self._frames, keys.ZONES],
+                [self._capturer, keys.STATES, keys.FEEDS, keys.BEATS, self._frames, keys.ZONES, keys.EPOCH],
                 [*names, int(self._lease * 1000), keys.FRAMES_LIFE, keys.STATE_LIFE, pack(state)],
             )
             self._holding = reply is not None

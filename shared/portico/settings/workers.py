@@ -18,7 +18,7 @@ class Workers(Section):
         4, ge=0.5, le=60, description="How long a worker may be silent before another takes its work."
     )
     hang_seconds: float = Field(
-        20, ge=5, le=3600, description="How long a worker may be stuck before it is ended and replaced."
+        15, ge=5, le=3600, description="How long a worker may be stuck before it is ended and replaced."
     )
     camera_backlog_mb: int = Field(
         96, ge=1, description="The most that one camera's frames may take up in Redis."

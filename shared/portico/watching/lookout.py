@@ -25,6 +25,7 @@ from portico.worker import repeating
 DATABASE_STALLED = "the database is locked, full or away"
 NOT_STARTED = "it is in the settings, and no capture worker has started it"
 ROUND_SECONDS = 0.5
+_LONGEST_ROUND = 3 * STALL_SECONDS  # Redis and the database have each been given up on by then
 
 # Both go on while the host sleeps: the first is Linux's, and the second does so on macOS.
 _UPTIME = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
@@ -42,6 +43,7 @@ class Lookout(Collector):
         self._logbooks: dict[str, Logbook] = {}
         self._unreachable: set[str] = set()  # the cameras that this one has stored as cut off from Redis
         self._status = summarise({}, Problem("capture", "Portico is starting"))
+        self._status_at = time.monotonic()
         self._looked_at = time.clock_gettime(_UPTIME)
         self._asked_at: float | None = None  # while the database has yet to answer
         self._delayed_at: float | None = None  # when it last failed or stalled, until a round has gone well
@@ -51,6 +53,10 @@ class Lookout(Collector):
         status, asked_at = self._status, self._asked_at
         if self._delayed_at or (asked_at and time.monotonic() - asked_at > STALL_SECONDS):
             return summarise(dict.fromkeys(status.cameras), Problem("database", DATABASE_STALLED))
+        if time.monotonic() - self._status_at > _LONGEST_ROUND:
+            return summarise(
+                dict.fromkeys(status.cameras), Problem("pipeline", "Portico's checks have stalled")
+            )
         return status
 
     def collect(self) -> Iterable[Metric]:
@@ -79,6 +85,7 @@ class Lookout(Collector):
         played = {name: found.problem for name, found in health.items()}
         unstarted = dict.fromkeys(self._configured, Problem("capture", NOT_STARTED))
         self._status = summarise(played | unstarted | _seen_by_others(stored) | own, cut_off)
+        self._status_at = time.monotonic()
 
         last, self._looked_at = self._looked_at, time.clock_gettime(_UPTIME)
         this = Round(
