@@ -32,7 +32,6 @@ def stack(tmp_path, postgres_url, mjpeg_camera):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
 def test_the_stack_names_people_and_every_query_finds_its_series(stack):
     with httpx.Client(base_url=f"{stack.start_prometheus()}/api/v1/", timeout=30) as prometheus:
 

@@ -196,7 +196,8 @@ def test_ten_minutes_at_the_door_are_one_track_in_bounded_memory(either_engine):
     reports += tracker.finish()
     assert len({report.track.id for report in reports}) == 1
     assert reports[-1].track.last.at == 599
-    assert 2 < len(reports) < 12
+    # Ten at doubling pauses, and the last. Rounding decides if hiding and ending each add a better face.
+    assert 2 < len(reports) <= 13
     assert max(sizes[300:]) < 1.3 * max(sizes[:60])
 
 
