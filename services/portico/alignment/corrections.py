@@ -15,9 +15,11 @@ from portico.vision.geometry import Box
 from portico.vision.view import View
 
 _SIDE, _NARROWEST = 320, 20  # pixels of the part that is searched, and of a face in it
-# Logits of the landmark network. Sample faces and news photos score 7 to 10 as they are, and gain under 1
-# from a stretch. At half their width they score under 8, and gain 1.4 or more. Turned, they score under 5.
+# Logits of the landmark network. Faces score 8 to 11 as they are, and under 5 when they lie sideways.
 _CLEAR, _FACE, _FAR_BETTER = 8.0, 6.5, 1.5
+# A squeezed face still scores well, as a turned head would. Its landmarks' width over their height tells:
+# 0.87 to 1.15 as it should be, and about 0.7 at half its width.
+_NARROW, _BETTER_IF_NARROW = 0.8, 0.5
 _USUAL_SHAPES = (Fraction(16, 9), Fraction(4, 3), Fraction(1), Fraction(3, 4), Fraction(9, 16))
 _NEAR_SHAPE = 1.4  # a factor; with it, 704×576 is tried as 16:9
 
@@ -60,9 +62,11 @@ def try_corrections(finder: Finder, view: View) -> Trial:
     score = found.is_face if found else 0
     width = found.location.box.width / tile.frame_to_tile.scale if found and score >= _FACE else None
     better = []
-    for correction in _corrections(view.box) if score < _CLEAR else ():
+    narrow = found is not None and _width_over_height(found) < _NARROW
+    for correction in _corrections(view.box) if narrow or score < _CLEAR else ():
+        margin = _BETTER_IF_NARROW if narrow and correction.stretch > 1 else _FAR_BETTER
         other = _surest(finder, correction.applied_to(tile.luma))
-        if other and other.is_face >= max(_FACE, score + _FAR_BETTER):
+        if other and other.is_face >= max(_FACE, score + margin):
             better.append(correction)
     return Trial(brightness, width, tuple(better))
 
@@ -71,6 +75,11 @@ def _surest(finder: Finder, picture: Picture) -> Detection | None:
     view = View.of(picture)
     found = finder.confirm(view, finder.propose(view, view.box, _NARROWEST))
     return max(found, key=lambda detection: detection.is_face, default=None)
+
+
+def _width_over_height(face: Detection) -> float:
+    left, right, _, mouth_left, mouth_right = face.location.landmarks
+    return float(abs(right - left + mouth_right - mouth_left) / abs(mouth_left + mouth_right - left - right))
 
 
 def _corrections(picture: Box) -> list[Correction]:

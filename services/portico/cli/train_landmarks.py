@@ -17,6 +17,7 @@ from portico.settings import load_settings
 from portico.training.landmarks.examples import Examples
 from portico.training.landmarks.photos import LabelledPhoto, label
 from portico.vision.face import as_grey
+from portico.vision.finding.landmarks import LandmarkNetwork
 from portico.vision.finding.yunet import YuNet
 from portico.vision.geometry import Points
 
@@ -27,7 +28,9 @@ def train_landmarks(folders: list[Path], steps: int) -> Callable[[Path], None]:
 
     examples = Examples(labelled_photos(folders, YuNet(model_files(load_settings()).detector)), seed=0)
     with output.progress_bar("Training", steps) as advance:
-        return partial(network.export, network.train(examples, steps, lambda _: advance(1)))
+        return partial(
+            network.export, network.train(LandmarkNetwork.FILE, examples, steps, lambda _: advance(1))
+        )
 
 
 def labelled_photos(folders: list[Path], detector: YuNet) -> list[LabelledPhoto]:

@@ -28,14 +28,17 @@ def test_a_sliver_of_a_picture_has_no_face(either_engine, shape):
 
 
 @pytest.mark.parametrize("cut", CUTS)
-@pytest.mark.parametrize("person", [2, 7, 21])
-def test_a_cut_face_is_aligned_as_the_whole_one_is(either_engine, person, cut):
-    frame, whole = located(either_engine, person)
-    origin = complex(236 * (cut == "right"), 160 * (cut == "lower"))
-    truth = whole.landmarks - origin
-    rough = Similarity(1.15, truth.mean() * -0.15 + 0.25 * whole.unit)(truth)
-    (detection,) = either_engine.finder.confirm(View.of(frame[CUTS[cut]]), [Location(rough)])
-    assert np.abs(detection.location.landmarks - truth).mean() < 0.2 * whole.unit
+def test_a_cut_face_is_aligned_as_the_whole_one_is(either_engine, cut):
+    errors = []
+    for person in range(1, 40, 4):
+        frame, whole = located(either_engine, person)
+        origin = complex(236 * (cut == "right"), 160 * (cut == "lower"))
+        truth = whole.landmarks - origin
+        rough = Similarity(1.15, truth.mean() * -0.15 + 0.25 * whole.unit)(truth)
+        (detection,) = either_engine.finder.confirm(View.of(frame[CUTS[cut]]), [Location(rough)])
+        errors.append(Location(truth).distance(detection.location))
+    assert np.mean(errors) < 0.14
+    assert max(errors) < 0.3  # the guess is 0.27 off, and hidden landmarks count too
 
 
 def test_a_guess_outside_the_picture_is_no_face(either_engine):

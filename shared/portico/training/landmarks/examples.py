@@ -10,15 +10,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from portico.training.landmarks.cameras import RandomCamera
 from portico.training.landmarks.photos import MIRRORED, LabelledPhoto
 from portico.vision.face import Mask, Picture, inside
 from portico.vision.finding.window import COVER_CELLS, RESTING, SIZE, UNIT, feature_points, fill_input
-from portico.vision.geometry import Points, Similarity
+from portico.vision.geometry import Floats, Points, Similarity
 
 _CENTRE = complex(RESTING.mean())
 _PIXELS = np.arange(SIZE)[None] + 1j * np.arange(SIZE)[:, None]
 _X, _Y = _PIXELS.real.astype(np.float32), _PIXELS.imag.astype(np.float32)
-_FIELDS = 512
+_TURNS = (0, 0.3), (0.15, 0.2)  # radians: the mean and the spread of yaw, and of pitch
+_MOST_TURN = 0.5  # further, a flat photo would fold over itself
+_EYES_RELIEF = 0.8
 _MEDICAL_MASK = np.array(
     [-0.95 + 0.35j, 0.2j, 0.95 + 0.35j, 0.85 + 1.3j, 0.3 + 1.85j, -0.3 + 1.85j, -0.85 + 1.3j]
 )
@@ -36,10 +39,7 @@ class Examples:
     def __init__(self, photos: list[LabelledPhoto], seed: int) -> None:
         self._photos = photos
         self._random = random.Random(seed)
-        numbers = np.random.default_rng(seed)
-        self._noise = numbers.standard_normal((_FIELDS, SIZE, SIZE), np.float32)
-        coarse = [numbers.standard_normal((n, n), np.float32) for n in numbers.integers(2, 6, _FIELDS)]
-        self._smooth = [cv2.resize(field, (SIZE, SIZE), interpolation=cv2.INTER_CUBIC) for field in coarse]
+        self._camera = RandomCamera(seed)
 
     def faces(self, count: int) -> Batch:
         batch = Batch(
@@ -52,7 +52,7 @@ class Examples:
             window, visible, landmarks = self._face()
             covered = self._cover(window, landmarks)
             visible &= self._cut(landmarks, hard=not covered.any())
-            fill_input(batch.inputs[row], self._spoil(window), visible)
+            fill_input(batch.inputs[row], self._camera.spoil(window, _relief(landmarks)), visible)
             batch.offsets[row] = (landmarks - RESTING) / UNIT
             x, y = np.clip(feature_points(landmarks).view(float), 0, SIZE - 1).astype(int).reshape(-1, 2).T
             batch.features_seen[row] = visible[y, x]
@@ -66,7 +66,8 @@ class Examples:
             window, visible = self._background()
             if self._random.random() < 0.25:
                 self._cover(window, RESTING)
-            fill_input(inputs[row], self._spoil(window), visible & self._cut(RESTING, hard=True))
+            visible &= self._cut(RESTING, hard=True)
+            fill_input(inputs[row], self._camera.spoil(window, _relief(RESTING)), visible)
         return inputs
 
     def _face(self) -> tuple[Picture, Mask, Points]:
@@ -79,7 +80,7 @@ class Examples:
         miss = Similarity(factor, _CENTRE - factor * _CENTRE + shift)
         to_window = Similarity.fit(photo.landmarks, RESTING).then(miss)
         landmarks = to_window(photo.landmarks)
-        bend_x, bend_y = (self._random.choice(self._smooth) * 0.7 for _ in "xy")
+        bend_x, bend_y = self._bend(landmarks)
         back = to_window.inverse().matrix.astype(np.float32)
         x, y = _X + bend_x, _Y + bend_y
         from_x, from_y = (across * x + down * y + offset for across, down, offset in back)
@@ -87,12 +88,24 @@ class Examples:
             Picture,
             cv2.remap(photo.picture, from_x, from_y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
         )
-        column, row = np.clip(landmarks.view(float), 0, SIZE - 1).astype(int).reshape(-1, 2).T
-        landmarks = landmarks - bend_x[row, column] - 1j * bend_y[row, column]
+        landmarks = _after_bending(landmarks, bend_x, bend_y)
         visible = inside(photo.picture.shape, to_window, SIZE)
         if self._random.random() < 0.5:
             return window[:, ::-1].copy(), visible[:, ::-1].copy(), (SIZE - 1 - landmarks.conj())[MIRRORED]
         return window, visible, landmarks
+
+    def _bend(self, landmarks: Points) -> tuple[Floats, Floats]:
+        """Where each pixel is fetched from. Half of the heads turn, and most of those are seen from above."""
+        bend_x, bend_y = (self._camera.smooth_field() * 0.7 for _ in "xy")
+        if self._random.random() < 0.5:
+            return bend_x, bend_y
+        yaw, pitch = (min(max(self._random.gauss(*angle), -_MOST_TURN), _MOST_TURN) for angle in _TURNS)
+        height = (_relief(landmarks) - _EYES_RELIEF) * np.float32(abs(landmarks[1] - landmarks[0]))
+        nose = complex(landmarks[2])
+        return (
+            bend_x + (_X - nose.real) * (1 / math.cos(yaw) - 1) - height * math.tan(yaw),
+            bend_y + (_Y - nose.imag) * (1 / math.cos(pitch) - 1) - height * math.tan(pitch),
+        )
 
     def _background(self) -> tuple[Picture, Mask]:
         """Anything but a face within the network's reach: clothes, rooms, and scraps of faces."""
@@ -137,7 +150,7 @@ class Examples:
             jitter = np.array([complex(uniform(-0.1, 0.1), uniform(-0.1, 0.12)) for _ in _MEDICAL_MASK])
             outline = between + (_MEDICAL_MASK + jitter) * across
             cv2.fillPoly(covered, [outline.view(float).reshape(-1, 2).astype(np.int32)], 255)
-            pleats = uniform(0, 12) * np.sin(_Y * uniform(0.5, 1.5)) + 8 * self._random.choice(self._smooth)
+            pleats = uniform(0, 12) * np.sin(_Y * uniform(0.5, 1.5)) + 8 * self._camera.smooth_field()
             thing = np.clip(uniform(10, 245) + pleats, 0, 255).astype(np.uint8)
         elif kind < 0.2:
             radius = uniform(1, 2)
@@ -163,18 +176,25 @@ class Examples:
             cv2.warpAffine(photo.picture, to_window.matrix, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE),
         )
 
-    def _spoil(self, window: Picture) -> Picture:
-        """Uneven and dim light, blur and noise."""
-        uniform, choice = self._random.uniform, self._random.choice
-        light = np.exp(choice(self._smooth) * np.float32(uniform(0, 0.7) ** 2))
-        picture = cv2.pow(window * light / 255, math.exp(uniform(-0.5, 0.6)))
-        if self._random.random() < 0.5:
-            picture = cv2.GaussianBlur(
-                picture, (0, 0), 0.3 + uniform(0, 1.1) ** 2, sigmaY=0.3 + uniform(0, 1.1) ** 2
-            )
-        gain = 255 * math.exp(uniform(-1.5, 0.2))
-        noisy = picture * np.float32(gain) + choice(self._noise) * np.float32(uniform(0, 2) ** 2) + 8
-        return cast(Picture, cv2.convertScaleAbs(noisy))
+
+def _relief(landmarks: Points) -> Floats:
+    """How far each pixel stands out towards the camera, were the head a dome with a nose on it."""
+    between, unit = complex(landmarks[:2].mean()), float(abs(landmarks[1] - landmarks[0]))
+
+    def bump(centre: complex, width: float, height: float) -> Floats:
+        across, down = (_X[0] - centre.real) / (width * unit), (_Y[:, 0] - centre.imag) / (height * unit)
+        return np.outer(np.exp(-(down**2)), np.exp(-(across**2)))
+
+    return bump(between + 0.45j * unit, 1.2, 1.8) + 0.25 * bump(complex(landmarks[2]), 0.25, 0.4)
+
+
+def _after_bending(landmarks: Points, bend_x: Floats, bend_y: Floats) -> Points:
+    """The places whose pixels are fetched from the landmarks, found by iteration."""
+    moved = landmarks
+    for _ in range(4):
+        column, row = np.clip(moved.view(float) + 0.5, 0, SIZE - 1).astype(int).reshape(-1, 2).T
+        moved = landmarks - bend_x[row, column] - 1j * bend_y[row, column]
+    return moved
 
 
 def _within_reach(landmarks: Points) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -36,11 +37,29 @@ def build() -> nn.Sequential:
     return nn.Sequential(*layers, *head, nn.Linear(192, window.OUTPUTS)).to(memory_format=torch.channels_last)
 
 
-def train(examples: Examples, steps: int, on_step: Callable[[float], None]) -> nn.Sequential:
+def resumed(file: Path, inputs: Tensor) -> nn.Sequential:
+    """An exported network, fit for training again. Export folded each convolution's normalisation into it."""
+    network, graph = build(), onnx.load(file).graph
+    stored = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in graph.initializer}
+    *convolutions, dense = (node.input for node in graph.node if node.op_type in ("Conv", "MatMul"))
+    network.load_state_dict(stored | {f"{3 * len(_LAYERS) + 1}.weight": stored[dense[1]].T}, strict=False)
+    with torch.no_grad():
+        for number, (_, weight, bias) in enumerate(convolutions):
+            convolution, normalisation, _ = layer = network[3 * number : 3 * number + 3]
+            convolution.weight.copy_(stored[weight])
+            variance, mean = torch.var_mean(convolution(inputs), (0, 2, 3))
+            normalisation.weight.copy_(variance.sqrt())
+            normalisation.bias.copy_(mean + stored[bias])
+            inputs = layer(inputs)
+    return network
+
+
+def train(start: Path, examples: Examples, steps: int, on_step: Callable[[float], None]) -> nn.Sequential:
     torch.manual_seed(0)
-    network = build()
+    torch.set_flush_denormal(True)  # tiny gradients would slow the processor several times over
+    network = resumed(start, torch.from_numpy(examples.faces(_HARD_POOL // 4).inputs))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.08)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps, pct_start=0.08)
     # Random backgrounds are too easy, so the most face-like ones so far are shown again.
     pool = torch.from_numpy(examples.backgrounds(_HARD_POOL))
     face_like = torch.zeros(_HARD_POOL)
@@ -48,9 +67,7 @@ def train(examples: Examples, steps: int, on_step: Callable[[float], None]) -> n
         faces, fresh = examples.faces(_FACES), torch.from_numpy(examples.backgrounds(_BACKGROUNDS))
         hard = torch.multinomial(face_like.sigmoid() + 1e-3, _HARD_BACKGROUNDS)
         inputs = torch.cat([torch.from_numpy(faces.inputs), fresh, pool[hard]])
-        with torch.autocast("cpu", torch.bfloat16):
-            hidden = network[:-1](inputs.contiguous(memory_format=torch.channels_last))
-        outputs = network[-1](hidden.float())
+        outputs = network(inputs.contiguous(memory_format=torch.channels_last))
         loss = _loss(outputs, faces)
         optimiser.zero_grad()
         loss.backward()

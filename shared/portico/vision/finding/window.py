@@ -12,6 +12,7 @@ _SPAN = 144  # in the aligned face's pixels: a margin lets a poor guess still ho
 FACE_TO_WINDOW = Similarity(SIZE / _SPAN, SIZE / 2 * (1 + 1j) - SIZE / _SPAN * complex(FACE_SIZE / 2, 66))
 RESTING: Points = FACE_TO_WINDOW(LANDMARKS)
 UNIT = EYE_DISTANCE * FACE_TO_WINDOW.scale  # outputs are in eye distances
+FACE = slice(20, 48), slice(20, 44)  # brows to mouth, and cheek to cheek
 COVER_CELLS = 8
 
 # Columns of the output.
