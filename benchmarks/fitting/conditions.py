@@ -44,7 +44,9 @@ def _clarity_curves(faces, describer, random):
     """By least squares, on how much of its embedding a face keeps when a poor camera takes it."""
     clean = faces[:_DEGRADED]
     poor = [Camera.poor(random).take(face, random) for face in clean]
-    kept = np.array([describer.glance(a) @ describer.glance(b) for a, b in zip(clean, poor, strict=True)])
+    kept = np.array(
+        [describer.descriptor(a) @ describer.descriptor(b) for a, b in zip(clean, poor, strict=True)]
+    )
     measured = np.array([measure(face) for face in poor])
 
     def errors(curves):

@@ -91,7 +91,7 @@ def _without_kinship(site):
 
 
 def look_alike_groups(people, describer):
-    embeddings = np.array([describer.glance(faces[0]) for faces in people])
+    embeddings = np.array([describer.descriptor(faces[0]) for faces in people])
     return KMeans(_GROUPS, n_init=4, random_state=0).fit_predict(embeddings)
 
 

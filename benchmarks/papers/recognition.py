@@ -12,6 +12,7 @@ from portico.packing import pack
 from portico.training.regions import learn_regions, learn_weights
 from portico.vision.face import cut_face
 from portico.vision.finding.finder import Finder
+from portico.vision.fusion import mosaic
 from portico.vision.regions.describer import RegionDescriber
 from portico.vision.regions.keypoints import padded
 from tests.support.reference_faces import between_eyes, faces_in, walks_in
@@ -60,7 +61,7 @@ def score_as_portico(enrolled, passages):
     """Each row adds one idea to the row before."""
     whole = RegionDescriber()
     plain = RegionDescriber(replace(whole.model, common_axes=whole.model.common_axes[:0]))
-    evidence = [whole.describe(faces) for faces in passages]
+    evidence = [whole.describe(mosaic(faces)) for faces in passages]
     without_keypoints = [
         piece | {key: piece[key][:0] for key in ("points", "descriptors")} for piece in evidence
     ]
@@ -99,9 +100,9 @@ def report_costs():
     templates = [describer.template(face) for face in faces]
     index = describer.new_index()
     index.add((templates * 11)[:1000])
-    evidence = [describer.describe([face]) for face in faces[:8]]
+    evidence = [describer.describe(face) for face in faces[:8]]
     rows = [
-        ("Describe a face", cpu_ms(lambda: describer.describe(faces[:1]))),
+        ("Describe a face", cpu_ms(lambda: describer.describe(faces[0]))),
         ("Match a passage of 8 updates against 1,000 people", cpu_ms(lambda: index.scores(evidence))),
         ("A template", f"{max(len(pack(template)) for template in templates) / 1000:.1f} KB"),
     ]

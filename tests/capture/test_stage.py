@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -231,3 +233,37 @@ def test_a_close_up_stays_while_somebody_stands_there_and_goes_when_they_leave()
     assert [frame.index for frame in sent if not frame.changed]
     assert set(shown[:-1]) == {face.area}
     assert shown[-1] == 0
+
+
+def dark(pictures):
+    return noisy([picture // 5 for picture in pictures], 2)
+
+
+def test_a_dark_walk_brings_the_frames_between_and_a_bright_one_does_not():
+    assert not any(frame.interframes for frame in moving(capture(walk(30, 800, 600), 30))[2:])
+    for frame in (sent := moving(capture(dark(walk(30)), 30))):
+        between = unpack(pack(frame), Frame).interframes
+        assert [round(30 * (frame.at - each.at)) for each in between] == [4, 3, 2, 1]
+        assert all(tuple(part.box for part in each.close_ups) == frame.changed for each in between)
+    assert len(sent) == 5
+
+
+def test_a_face_at_the_edge_brings_them_in_any_light_unless_they_would_need_decoding():
+    def sent(key_frames):
+        def decode(y):
+            frame = video_frame(with_face(room(800, 600), -40, y))
+            frame.key_frame = key_frames
+            return frame
+
+        stage = stage_for()
+        messages = (stage.process(RawFrame(n, n / 30, 0, partial(decode, 200 + 4 * n))) for n in range(11))
+        return [len(frame.interframes) for frame in moving(list(filter(None, messages)))]
+
+    assert (sent(key_frames=False), sent(key_frames=True)) == ([4, 4], [0, 0])
+
+
+def test_the_frames_between_of_a_large_fast_camera_stay_within_bounds():
+    pictures = [np.roll(room(1920, 1080), 300 * n, axis=1) // 12 for n in range(40)]
+    for frame in (sent := moving(capture(pictures, 120))):
+        assert 0 < sum(part.luma.size for each in frame.interframes for part in each.close_ups) <= 1920 * 1080
+    assert sent

@@ -13,7 +13,7 @@ def test_each_track_gets_a_private_picture(portico, tmp_path):
         file = tmp_path / record["file"]
         assert record["aligned"] >= 15
         assert file.stat().st_mode & 0o077 == 0
-        assert cv2.imread(str(file))[-170:, -170:].std() > 20  # the mosaic
+        assert cv2.imread(str(file))[-170:, -170:].std() > 20  # the fused face
 
 
 def test_a_missing_clip_is_named(portico):

@@ -28,7 +28,7 @@ def test_trained_models_find_and_tell_apart_faces(
     describer = RegionDescriber(RegionModel.load(regions))
     index = describer.new_index()
     index.add([describer.template(faces[0]) for faces in sample_faces])
-    first = [index.scores([describer.describe(faces[1:])]).argmax() for faces in sample_faces]
+    first = [index.scores([describer.describe(faces[1])]).argmax() for faces in sample_faces]
     assert np.mean(first == np.arange(len(first))) >= 0.8
 
 

@@ -96,6 +96,7 @@ class AlignmentStage:
             "number": report.number,
             "started_at": track.first.at,
             "faces": report.faces,
+            "fused": report.fused,
         }
         if not report.closed:
             return TrackUpdate(**common)
@@ -120,6 +121,8 @@ def view_of(frame: Frame) -> View:
         frame.changed,
         tuple(map(CloseUp.decompressed, frame.close_ups)),
         frame.interval,
+        frame.noise,
+        frame.interframes,
     )
 
 

@@ -11,8 +11,8 @@ from portico.alignment.stage import view_of
 from portico.bus.messages import Frame, FromAlignment, FromCapture, TrackClosed, TrackMessage
 from portico.settings.cameras import ENOUGH_PASSAGES
 from portico.vision.engine import Engine
+from portico.vision.fusion import mosaic
 from portico.vision.geometry import Box
-from portico.vision.mosaic import mosaic
 from portico.vision.naming.conditions import CLEAR, clarity_of, measure
 
 _LATEST_WALKS, _LATEST_TRIALS, _LATEST_RATES = 40, 8, 30

@@ -6,12 +6,14 @@ from typing import Any, Literal
 
 from portico.bus.messages import End, Frame, Tick
 from portico.capture.gate import CELLS, Gate
+from portico.capture.interframes import SkippedFrames
 from portico.capture.raw import RawFrame
 from portico.capture.upright import UprightFrame
 from portico.settings.cameras import Camera
+from portico.vision.exposure import GRAINY, graininess, level_of, noise_of
 from portico.vision.geometry import Box, merge_overlapping
 from portico.vision.tracking.watch import Watch
-from portico.vision.view import CloseUp
+from portico.vision.view import CloseUp, middle_band
 
 _REFRESH_EVERY = 1.0  # seconds, as are the next three
 _TICK_EVERY = 0.5
@@ -31,29 +33,45 @@ class CaptureStage:
         self.at = 0.0
         self.size: tuple[int, int] | None = None  # of the source, upright
         self._analysed_at = self._frame_at = self._message_at = -math.inf
+        self._skipped = SkippedFrames(camera)
         self._gate: Gate | None = None
         self._gated: object = None  # what the gate was made for
 
     def process(self, raw: RawFrame, wanted: bool = False) -> Frame | Tick | None:
         """`wanted`: a track is open or a preview is watched. Only a paced source may say so."""
         interval = raw.at - self._analysed_at
-        frame = raw.decode() if self._is_due(raw.at) else None
-        if frame is None:
+        if not self._is_due(raw.at):
+            self._skipped.hold(raw)
             return None
-        upright = UprightFrame(frame, raw.pixel_shape, self.camera)
+        message = None
+        if (frame := raw.decode()) is not None:
+            message = self._analyse(raw, UprightFrame(frame, raw.pixel_shape, self.camera), interval, wanted)
+        self._skipped.clear()
+        return message
+
+    def end(self, now: float, reason: str = "") -> End:
+        return End(**self._heading(now), reason=reason)
+
+    def _analyse(
+        self, raw: RawFrame, upright: UprightFrame, interval: float, wanted: bool
+    ) -> Frame | Tick | None:
         self.size, changed = upright.source_size, self._changes(upright)
         if changed or self.watch.every_frame or self._needs_refresh(wanted):
             self._frame_at = self._message_at = self.at
+            luma, noise = upright.luma(), noise_of(upright.close_up(middle_band(upright.box)).luma)
+            grainy = graininess(noise, level_of(luma, upright.full_range)) > GRAINY
             return Frame(
                 **self._heading(raw.read_at),
                 index=raw.index,
                 interval=interval if 0 < interval < math.inf else 0,
-                luma=upright.luma(),
+                luma=luma,
                 chroma=upright.chroma(),
                 full_range=upright.full_range,
                 reduction=upright.reduction,
                 close_ups=self._close_ups(upright, changed),
                 changed=changed,
+                noise=noise,
+                interframes=self._skipped.worth_sending(upright, changed, grainy),
                 watch=self.watch,
             )
         idle = self.at - self._frame_at > _IDLE_AFTER
@@ -61,9 +79,6 @@ class CaptureStage:
             return None
         self._message_at = self.at
         return Tick(**self._heading(raw.read_at))
-
-    def end(self, now: float, reason: str = "") -> End:
-        return End(**self._heading(now), reason=reason)
 
     def _is_due(self, at: float) -> bool:
         """Picks the frame nearest to each step, so that a steady source is sampled at a steady stride."""
@@ -88,7 +103,7 @@ class CaptureStage:
         if upright.reduction == 1 or self._gate is None:
             return ()
         boxes = merge_overlapping([*changed, *self._in_pixels(self._gate.occupants(), upright)])
-        close_ups = (CloseUp(int(box.x), int(box.y), upright.source_luma(box)) for box in boxes)
+        close_ups = map(upright.close_up, boxes)
         too_many = sum(box.area for box in boxes) > _MOST_RAW_PIXELS
         return tuple(map(CloseUp.compressed, close_ups) if too_many else close_ups)
 

@@ -11,6 +11,7 @@ from av.video.reformatter import ColorRange
 from portico.settings.cameras import Camera
 from portico.vision.face import Picture
 from portico.vision.geometry import Box
+from portico.vision.view import CloseUp
 
 # Formats whose first plane is 8-bit luma, and whose next two, if any, are U and V.
 PLANAR = {"gray", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
@@ -45,6 +46,10 @@ class UprightFrame:
         return Box(0, 0, *self.size).scaled(self.reduction)
 
     @property
+    def is_keyframe(self) -> bool:
+        return self._frame.key_frame
+
+    @property
     def full_range(self) -> bool:
         return self._frame.color_range == ColorRange.JPEG or self._frame.format.name.startswith(
             ("gray", "yuvj")
@@ -65,16 +70,14 @@ class UprightFrame:
             return None
         return np.stack([self._shrunk(plane, self._size[0] // 2, self._size[1] // 2) for plane in planes])
 
-    def source_luma(self, box: Box) -> Picture:
+    def close_up(self, box: Box) -> CloseUp:
         """A part of the upright picture with all of its pixels. `box` is whole, and lies within it."""
         plane = np.rot90(self._plane(0), -self._turns)
         across, down = plane.shape[1] / self.box.width, plane.shape[0] / self.box.height
         part = np.ascontiguousarray(plane[box.stretched(across, down).region])
-        return (
-            part
-            if across == down == 1
-            else cast(Picture, cv2.resize(part, (int(box.width), int(box.height))))
-        )
+        if not across == down == 1:
+            part = cast(Picture, cv2.resize(part, (int(box.width), int(box.height))))
+        return CloseUp(int(box.x), int(box.y), part)
 
     def _plane(self, number: int) -> Picture:
         if not self._frame.interlaced_frame:

@@ -10,6 +10,7 @@ import typer
 
 from portico.cli import output
 from portico.cli.extras import require_extra
+from portico.cli.rates import Trial, rates, trade_off
 from portico.cli.trials import labelled_files, trials_of
 from portico.engines import load_engine
 from portico.enrolment.gallery import LiveGallery
@@ -19,7 +20,6 @@ from portico.settings.cameras import Camera
 from portico.store import Store, open_store
 from portico.store.audit import local_user
 from portico.store.baselines import BaselineKey
-from portico.vision.naming.evaluation import Trial, rates, trade_off
 from portico.vision.naming.gallery import Gallery
 
 _COLUMNS = {

@@ -15,7 +15,8 @@ from portico.cli.sheet import Sheet
 from portico.engines import load_engine
 from portico.settings import load_settings
 from portico.vision.engine import Engine
-from portico.vision.tracking.track import Track
+from portico.vision.parts import worth
+from portico.vision.tracking.track import Report, Track
 from portico.vision.tracking.tracker import Tracker, TrackerState
 from portico.vision.tracking.watch import Watch
 from portico.vision.view import View
@@ -27,9 +28,9 @@ def inspect(
     clip: Annotated[Path, typer.Argument(help="A video file, or a folder of frames.")],
     into: Annotated[Path, typer.Option("--output", help="The folder for the pictures.")] = Path("tracks"),
 ) -> None:
-    """Write a picture of each track: its frames, anchor matches, aligned faces and mosaic."""
+    """Write a picture of each track: its frames, anchor matches, aligned faces and the fused face."""
     engine = load_engine(load_settings())
-    tracks = sorted(_tracks(clip, engine), key=lambda track: track.first.index)
+    tracks, best = _tracks(clip, engine)
     if not tracks:
         output.say(f"Nobody was found in {clip}")
         return
@@ -37,7 +38,7 @@ def inspect(
     for number, sheet in _sheets(clip, tracks, engine):
         file, observations = into / f"{clip.resolve().stem}-{number + 1:03}.png", tracks[number].observations
         file.touch(0o600)  # it shows faces
-        file.write_bytes(cv2.imencode(".png", sheet.picture())[1].tobytes())
+        file.write_bytes(cv2.imencode(".png", sheet.picture(best.get(tracks[number].id)))[1].tobytes())
         aligned = sum(seen.aligned for seen in observations)
         record = {"file": str(file), "frames": len(observations), "aligned": aligned}
         output.emit(record, f"{file}: {aligned} of {len(observations)} frames aligned")
@@ -48,12 +49,23 @@ def _views(clip: Path, task: str) -> Iterator[View]:
     return (view_of(message) for message in messages if isinstance(message, Frame))
 
 
-def _tracks(clip: Path, engine: Engine) -> list[Track]:
+def _tracks(clip: Path, engine: Engine) -> tuple[list[Track], dict[str, Report]]:
+    """In order of appearance; and by its id, the report with each one's best face."""
     tracker = Tracker(engine, TrackerState(watch=Watch(every_frame=True, detail=True)))
-    closed = [
-        report.track for view in _views(clip, "Aligning") for report in tracker.update(view) if report.closed
-    ]
-    return closed + [report.track for report in tracker.finish() if report.closed]
+
+    def reports() -> Iterator[Report]:
+        for view in _views(clip, "Aligning"):
+            yield from tracker.update(view)
+        yield from tracker.finish()
+
+    tracks, best = [], dict[str, Report]()
+    for report in reports():
+        if report.closed:
+            tracks.append(report.track)
+        else:
+            rivals = best.get(report.track.id, report), report
+            best[report.track.id] = max(rivals, key=lambda each: worth(each.faces[0]))
+    return sorted(tracks, key=lambda track: track.first.index), best
 
 
 def _sheets(clip: Path, tracks: list[Track], engine: Engine) -> Iterator[tuple[int, Sheet]]:

@@ -1,4 +1,4 @@
-"""A picture of how one track was aligned: raw frames, anchor matches, aligned faces and their mosaic."""
+"""A picture of how one track was aligned: raw frames, anchor matches, aligned faces and the fused face."""
 
 from typing import cast
 
@@ -8,11 +8,13 @@ import numpy as np
 from portico.vision.anchors.features import find_features
 from portico.vision.anchors.model import FaceModel
 from portico.vision.anchors.voting import match_anchors
+from portico.vision.exposure import brightened, level_of
 from portico.vision.face import Face, Location, Picture, as_grey, inside, warp
 from portico.vision.finding.finder import Finder
+from portico.vision.fusion import mosaic, well_lit
 from portico.vision.geometry import Similarity
-from portico.vision.mosaic import mosaic
 from portico.vision.tracking.smoothing import Observation
+from portico.vision.tracking.track import Report
 
 _TILE, _LABEL, _MARGIN = 168, 22, 4
 _BACKGROUND, _INK = (36, 32, 30), (235, 235, 235)
@@ -23,22 +25,21 @@ class Sheet:
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
         self._columns: list[Picture] = []
-        self._faces: list[Face] = []
 
     def add(self, picture: Picture, seen: Observation) -> None:
-        aligned = _blank()
-        if seen.aligned:
-            self._faces.append(face := self._finder.face(picture, seen.location))
-            aligned = _face_tile(face)
+        aligned = _face_tile(self._finder.face(picture, seen.location)) if seen.aligned else _blank()
+        picture = brightened(picture, level_of(as_grey(picture)[seen.location.box.region]))
         tiles = (_frame_tile(picture, seen), _match_tile(picture, seen.location), aligned)
         verdict = f"error {seen.error:.2f}" if seen.aligned else "not aligned"
         labels = (f"frame {seen.index}", "anchor matches", verdict)
         self._columns.append(np.vstack([_labelled(*cell) for cell in zip(tiles, labels, strict=True)]))
 
-    def picture(self) -> Picture:
-        fused = _face_tile(mosaic(self._faces)) if self._faces else _blank()
-        last = np.vstack([_labelled(_blank(), "")] * 2 + [_labelled(fused, "mosaic")])
-        return np.hstack([*self._columns, last])
+    def picture(self, best: Report | None) -> Picture:
+        """Its last column is the best face, alone and as it is sent to be named."""
+        single = _face_tile(best.faces[0]) if best else _blank()
+        fused = _face_tile(best.fused or mosaic(best.faces)) if best else _blank()
+        cells = (_blank(), ""), (single, "one frame"), (fused, "fused")
+        return np.hstack([*self._columns, np.vstack([_labelled(*cell) for cell in cells])])
 
 
 def _frame_tile(picture: Picture, seen: Observation) -> Picture:
@@ -72,7 +73,9 @@ def _match_tile(picture: Picture, location: Location) -> Picture:
 
 
 def _face_tile(face: Face) -> Picture:
-    shown = np.where(face.visible[..., None], _coloured(face.image), np.array(_BACKGROUND, np.uint8))
+    shown = np.where(
+        face.visible[..., None], _coloured(well_lit(face).image), np.array(_BACKGROUND, np.uint8)
+    )
     return cast(Picture, cv2.resize(shown, (_TILE, _TILE)))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from portico.alignment.stage import AlignmentStage
 from portico.bus.messages import TrackClosed, TrackMessage
 from portico.capture.clips import read_clip
+from portico.cli.rates import Trial
 from portico.enrolment.photos import is_clutter, is_photo, read_photo
 from portico.enrolment.portrait import photo_evidence
 from portico.errors import InputError
@@ -13,7 +14,6 @@ from portico.recognition.stage import Findings, RecognitionStage
 from portico.settings.cameras import Camera
 from portico.vision.engine import Engine
 from portico.vision.naming.baselines import Baseline, Baselines, taught
-from portico.vision.naming.evaluation import Trial
 from portico.vision.naming.gallery import Gallery
 
 _CLIP_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".wmv"}

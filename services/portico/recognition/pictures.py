@@ -1,6 +1,6 @@
 """The few faces of a passage that are kept for people to look at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -18,11 +18,13 @@ class Portrait(Struct, frozen=True):
     jpeg: bytes
 
 
-def best_portraits(kept: Sequence[Portrait], faces: Sequence[Face]) -> tuple[Portrait, ...]:
+def best_portraits(
+    kept: Sequence[Portrait], faces: Iterable[Face], most: int = STRIP
+) -> tuple[Portrait, ...]:
     """The best of those kept and the new faces, best first."""
-    bar = kept[-1].worth if len(kept) == STRIP else -1
+    bar = kept[-1].worth if len(kept) == most else -1
     new = [Portrait(worth, _jpeg(face)) for face in faces if (worth := _worth(face)) > bar]
-    return tuple(sorted([*kept, *new], key=lambda portrait: -portrait.worth)[:STRIP])
+    return tuple(sorted([*kept, *new], key=lambda portrait: -portrait.worth)[:most])
 
 
 def _worth(face: Face) -> float:

@@ -73,6 +73,7 @@ def record_passage(
         ),
         candidates=[(candidate.person_id, candidate.score) for candidate in decision.candidates],
         pictures=[portrait.jpeg for portrait in outcome.findings.portraits],
+        fused=next((portrait.jpeg for portrait in outcome.findings.fused), None),
         frames=to_builtins(closed.sightings),
     )
     with store.transaction():

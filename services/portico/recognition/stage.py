@@ -20,6 +20,7 @@ class Findings(Struct, frozen=True):
 
     evidence: tuple[Evidence, ...] = ()
     portraits: tuple[Portrait, ...] = ()
+    fused: tuple[Portrait, ...] = ()  # the best one, if there is any
     identified: str | None = None  # a person's id
     settled: bool = False
     baselines: dict[str, Baseline] = {}  # its camera's, as of its start
@@ -42,10 +43,13 @@ class RecognitionStage:
         """Once it is settled, faces are ignored: whether they were sent at all is a matter of timing."""
         news = bool(message.faces) and not findings.settled
         if news:
+            latest = gather_evidence(self._gallery.describer, message.faces, message.fused)
+            findings = replace(findings, evidence=(*findings.evidence, latest))
+        if news and self._portraits:
             findings = replace(
                 findings,
-                evidence=(*findings.evidence, gather_evidence(self._gallery.describer, message.faces)),
-                portraits=best_portraits(findings.portraits, message.faces) if self._portraits else (),
+                portraits=best_portraits(findings.portraits, message.faces),
+                fused=best_portraits(findings.fused, filter(None, [message.fused]), most=1),
             )
         final = isinstance(message, TrackClosed)
         if not (news or final):

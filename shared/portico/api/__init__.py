@@ -22,6 +22,7 @@ from portico.vision.face import Face, Picture
 from portico.vision.naming.decision import Decision
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.gallery import Enrolled, Gallery, Template
+from portico.vision.parts import worth
 from portico.vision.tracking.smoothing import Observation
 from portico.vision.tracking.track import Report
 from portico.vision.tracking.tracker import Tracker, TrackerState
@@ -37,11 +38,16 @@ class AlignedTrack:
     """One person's walk."""
 
     frames: Sequence[Observation]  # each frame that showed them
-    updates: Sequence[Sequence[Face]]  # the aligned faces, grouped as recognition receives them
+    updates: Sequence[Report]  # the aligned faces, grouped as recognition receives them
 
     @property
     def faces(self) -> list[Face]:
-        return [face for update in self.updates for face in update]
+        return [face for update in self.updates for face in update.faces]
+
+    @property
+    def fused(self) -> Face | None:
+        """The best of its fused faces. Only a grainy or cut face has any."""
+        return max(filter(None, (update.fused for update in self.updates)), key=worth, default=None)
 
 
 class Portico:
@@ -82,17 +88,17 @@ class Portico:
                 tracker.update(View.of(np.zeros_like(picture), -1, -1 / fps))
             reports += tracker.update(View.of(picture, index, index / fps, 1 / fps))
         reports += tracker.finish()
-        updates: dict[str, list[Sequence[Face]]] = defaultdict(list)
+        updates: dict[str, list[Report]] = defaultdict(list)
         for report in reports:
             if report.faces:
-                updates[report.track.id].append(report.faces)
+                updates[report.track.id].append(report)
         return [AlignedTrack(end.track.observations, updates[end.track.id]) for end in reports if end.closed]
 
     def identify(self, subject: Photo | AlignedTrack) -> Decision:
         """Who a photo's main face, or a track, shows."""
         if isinstance(subject, AlignedTrack):
             return self._gallery.decide(
-                [gather_evidence(self._engine.describer, faces) for faces in subject.updates]
+                [gather_evidence(self._engine.describer, each.faces, each.fused) for each in subject.updates]
             )
         return self._gallery.decide(photo_evidence(_picture(subject), self._engine))
 

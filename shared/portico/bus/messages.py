@@ -7,7 +7,7 @@ from msgspec import Struct
 from portico.vision.face import Face, Picture
 from portico.vision.geometry import Box
 from portico.vision.tracking.watch import Watch
-from portico.vision.view import CloseUp
+from portico.vision.view import CloseUp, Interframe
 
 Direction = Literal["in", "out", "unknown"]
 
@@ -30,6 +30,8 @@ class Frame(Message, frozen=True, kw_only=True):
     reduction: int = 1  # source pixels for each pixel of `luma`
     close_ups: tuple[CloseUp, ...] = ()  # of a reduced frame: where something moved, or came and stayed
     changed: tuple[Box, ...] = ()  # what moved, in the source's pixels; empty for a refresh frame
+    noise: float = 0  # of the source, in grey levels
+    interframes: tuple[Interframe, ...] = ()
     watch: Watch = Watch()
 
 
@@ -56,6 +58,7 @@ class TrackMessage(Message, frozen=True, kw_only=True):
     number: int  # counts this track's messages from 0
     started_at: float
     faces: tuple[Face, ...]  # the best of those newly aligned
+    fused: Face | None = None  # many frames as one, where each is grainy or cut
 
 
 class TrackUpdate(TrackMessage, frozen=True, kw_only=True):

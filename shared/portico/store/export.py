@@ -11,7 +11,7 @@ from sqlalchemy import select
 from portico.store.audit import Audit
 from portico.store.database import Database
 from portico.store.events import read_events
-from portico.store.history import History, Search
+from portico.store.history import FUSED, History, Search
 from portico.store.keys import decrypt
 from portico.store.paging import every
 from portico.store.people import People
@@ -57,8 +57,8 @@ def _add_passages(archive: ZipFile, history: History, person_id: str) -> None:
     theirs = list(every(lambda cursor: history.page(Search(person_id), cursor=cursor, oldest_first=True)))
     _add_lines(archive, "passages.jsonl", (passage.as_json() for passage in theirs))
     for passage in theirs:
-        for position in range(passage.pictures):
-            name = f"passages/{quote(passage.id, safe='')}-{position}.jpg"
+        for position in [*range(passage.pictures), *[FUSED] * passage.fused]:
+            name = f"passages/{quote(passage.id, safe='')}-{'fused' if position == FUSED else position}.jpg"
             archive.writestr(name, history.picture(passage.id, position))
 
 

@@ -15,6 +15,7 @@ from portico.store.tables import candidates, holds, passages, people, pictures
 from portico.store.values import iso
 
 Outcome = Literal["named", "unnamed", "corrected"]  # what can be searched for, beside a decision's reason
+FUSED = -1  # the fused face's position among a passage's pictures
 NAMED = "named"
 
 
@@ -47,7 +48,8 @@ class Passage:
     version: str  # of the Portico that made it
     corrected_at: datetime | None
     hold: str | None  # the hold's note, while it is on hold
-    pictures: int  # how many are still kept
+    pictures: int  # how many single frames are still kept
+    fused: bool  # a fused face is kept too
 
     def event_fields(self) -> dict[str, Any]:
         """What its events say, apart from who it was."""
@@ -109,11 +111,13 @@ class Search:
             yield passages.c.outcome == self.outcome
 
 
-_PICTURES = select(func.count()).where(pictures.c.passage_seq == passages.c.seq).scalar_subquery()
+_ITS_PICTURES = select(func.count()).where(pictures.c.passage_seq == passages.c.seq)
+_PICTURES = _ITS_PICTURES.where(pictures.c.position != FUSED).label("pictures")
+_FUSED = _ITS_PICTURES.where(pictures.c.position == FUSED).label("fused")
 _HOLD = select(holds.c.note).where(holds.c.passage_seq == passages.c.seq).label("hold")
-_PASSAGES = select(
-    passages, people.c.name, people.c.external_id, _HOLD, _PICTURES.label("pictures")
-).outerjoin(people, people.c.id == passages.c.person_id)
+_PASSAGES = select(passages, people.c.name, people.c.external_id, _HOLD, _PICTURES, _FUSED).outerjoin(
+    people, people.c.id == passages.c.person_id
+)
 
 
 class History:
@@ -140,13 +144,14 @@ class History:
             return candidates_of(connection, passage_id)
 
     def picture(self, passage_id: str, position: int = 0) -> bytes:
-        """A JPEG of an aligned face. The best is at position 0."""
+        """A JPEG of an aligned face. The best is at position 0, and the fused one at `FUSED`."""
         query = select(pictures.c.passage_seq, pictures.c.jpeg).join(passages)
         query = query.where(passages.c.id == passage_id, pictures.c.position == position)
         with self._database.reading() as connection:
             if row := connection.execute(query).first():
                 return decrypt(picture_key(connection, row.passage_seq), row.jpeg)
-        raise NotFoundError(f"picture {position} of passage {passage_id!r} is not kept")
+        which = "the fused face" if position == FUSED else f"picture {position}"
+        raise NotFoundError(f"{which} of passage {passage_id!r} is not kept")
 
 
 def candidates_of(connection: Connection, passage_id: str) -> list[Candidate]:
@@ -162,6 +167,6 @@ def _passage(row: Row[*tuple[Any, ...]]) -> Passage:
     values = row._asdict()
     decided = ("decided_person_id", "decided_reason", "score", "threshold", "margin", "engine", "model_hash")
     values["decision"] = Decision(*(values[column] for column in decided))
-    values["person"] = row.name
+    values["person"], values["fused"] = row.name, bool(row.fused)
     values["reason"] = None if row.outcome == NAMED else row.outcome
     return Passage(*(values[field] for field in Passage.__match_args__))

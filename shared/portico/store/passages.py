@@ -16,7 +16,7 @@ from portico.store.audit import Audit
 from portico.store.database import Database, counter, put
 from portico.store.events import HEAD, emit
 from portico.store.gallery import is_member
-from portico.store.history import NAMED, Decision, History, Passage
+from portico.store.history import FUSED, NAMED, Decision, History, Passage
 from portico.store.keys import encrypt, new_picture_key
 from portico.store.ledger import has_entry
 from portico.store.people import People
@@ -39,6 +39,7 @@ class NewPassage:
     decision: Decision
     candidates: Sequence[tuple[str, float]] = ()  # a person's id and their score
     pictures: Sequence[bytes] = ()  # JPEGs of aligned faces, the best first
+    fused: bytes | None = None  # a JPEG of many frames as one; it is kept only together with `pictures`
     frames: Sequence[dict[str, Any]] | None = None  # if given, the event carries them and the candidates
 
 
@@ -157,7 +158,8 @@ class Passages:
         named = passage.decision.person_id is not None
         if passage.pictures and self._retention.picture_days(named):
             key = new_picture_key(connection, seq)
-            rows = [{"position": at, "jpeg": encrypt(key, jpeg)} for at, jpeg in enumerate(passage.pictures)]
+            jpegs = [*enumerate(passage.pictures), *([(FUSED, passage.fused)] if passage.fused else [])]
+            rows = [{"position": at, "jpeg": encrypt(key, jpeg)} for at, jpeg in jpegs]
             connection.execute(pictures.insert().values(passage_seq=seq, named=named, stored_at=now()), rows)
 
 

@@ -44,10 +44,10 @@ class Describer(Protocol):
     def condense(self, templates: Sequence[Arrays], weights: Floats) -> Sequence[Arrays]:
         """What an index should hold for one person: these templates as they are, or their weighted mean."""
 
-    def describe(self, faces: Sequence[Face]) -> Arrays:
-        """Describe a few aligned, perhaps partial, faces of one track."""
+    def describe(self, face: Face) -> Arrays:
+        """Describe a walker's aligned, perhaps partial, face."""
 
-    def glance(self, face: Face) -> Floats:
+    def descriptor(self, face: Face) -> Floats:
         """One cheap unit vector, to tell whether two faces seen moments apart are one person's."""
 
     def new_index(self, strangers: Strangers) -> Index: ...

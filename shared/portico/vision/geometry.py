@@ -53,10 +53,14 @@ class Box:
     def grown(self, margin: float) -> "Box":
         return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
 
+    def within(self, other: "Box") -> "Box":
+        left, top = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        bottom = min(self.y + self.height, other.y + other.height)
+        return Box(left, top, max(right - left, 0), max(bottom - top, 0))
+
     def shared_area(self, other: "Box") -> float:
-        width = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
-        height = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        return max(width, 0) * max(height, 0)
+        return self.within(other).area
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +100,7 @@ class Similarity:
     def matrix(self) -> Floats:
         """The (2, 3) form that OpenCV takes."""
         a, b = self.factor.real, self.factor.imag
-        return np.array([[a, -b, self.shift.real], [b, a, self.shift.imag]])
+        return np.array([[a, -b, self.shift.real], [b, a, self.shift.imag]], float)
 
 
 def merge_overlapping(boxes: Sequence[Box]) -> list[Box]:

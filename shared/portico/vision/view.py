@@ -6,10 +6,12 @@ from typing import Self, cast
 import cv2
 import numpy as np
 
+from portico.vision.exposure import noise_of
 from portico.vision.face import Mask, Picture, inside, shrink, warp
 from portico.vision.geometry import Box, Similarity
 
 _JPEG_QUALITY = 90
+_BAND_ROWS = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,22 @@ class CloseUp:
 
 
 @dataclass(frozen=True, slots=True)
+class Interframe:
+    """A frame between two analysed ones. It is not searched, and serves only for fusion."""
+
+    at: float
+    close_ups: tuple[CloseUp, ...]
+
+    def cut(self, box: Box, full_range: bool) -> Tile | None:
+        close_up = max(self.close_ups, key=lambda close_up: close_up.box.shared_area(box))
+        rows, columns = replace(box, x=box.x - close_up.left, y=box.y - close_up.top).region
+        if min((luma := close_up.luma[rows, columns]).shape) < 2:
+            return None
+        corner = complex(close_up.left + columns.start, close_up.top + rows.start)
+        return Tile(luma, None, full_range, Similarity(1, -corner))
+
+
+@dataclass(frozen=True, slots=True)
 class View:
     """Every position is in the source's pixels, whatever travelled of them."""
 
@@ -71,6 +89,8 @@ class View:
     changed: tuple[Box, ...]
     close_ups: tuple[CloseUp, ...] = ()
     interval: float = 0  # seconds since the source was last looked at
+    noise: float = 0  # of the source, in grey levels
+    interframes: tuple[Interframe, ...] = ()  # since then, where a face may be grainy or cut
 
     @classmethod
     def of(cls, picture: Picture, index: int = 0, at: float = 0, interval: float = 0) -> Self:
@@ -78,7 +98,9 @@ class View:
         if picture.ndim == 3:
             luma, v, u = cv2.split(cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb))
             tile = Tile(cast(Picture, luma), np.stack([u[::2, ::2], v[::2, ::2]]))
-        return cls(index, at, tile, (Box(0, 0, *tile.luma.shape[::-1]),), interval=interval)
+        whole = Box(0, 0, *tile.luma.shape[::-1])
+        noise = noise_of(tile.luma[middle_band(whole).region])
+        return cls(index, at, tile, (whole,), interval=interval, noise=noise)
 
     @property
     def reduction(self) -> int:
@@ -120,6 +142,12 @@ class View:
                 close_up.top - rows.start * reduction,
             )
         return Tile(luma, chroma, whole.full_range, Similarity(1, -corner * reduction))
+
+
+def middle_band(frame: Box) -> Box:
+    """Enough of a frame to judge its noise by."""
+    rows = min(frame.height, _BAND_ROWS)
+    return Box(0, (frame.height - rows) // 2, frame.width, rows)
 
 
 def square_box(frame_to_square: Similarity, size: int) -> Box:

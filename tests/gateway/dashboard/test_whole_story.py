@@ -21,11 +21,17 @@ def test_sign_in_enrol_watch_correct_and_erase(page, gateway, tmp_path):
 
     go(page, "Live")
     expect(page.get_by_text("Listening")).to_be_visible()
-    clip = write_clip(tmp_path / "clip.mp4", [Walk(1, photo=1), Walk(20)])
+    clip = write_clip(tmp_path / "clip.mp4", [Walk(1, photo=1), Walk(20, cut="side")])
     subprocess.run(
         [sys.executable, "-m", "portico.cli", "run", f"door={clip}", "--engine", "sift"], check=True
     )
     expect(page.locator(".feed a")).to_contain_text(["Not named", "Ada"])
+
+    page.locator(".feed a").first.click()
+    for picture in ("One frame", "Many frames as one"):
+        page.get_by_alt_text(picture, exact=True).scroll_into_view_if_needed()
+        expect(page.get_by_alt_text(picture, exact=True)).not_to_have_js_property("naturalWidth", 0)
+    press(page, "Close")
 
     page.locator(".feed a").last.click()
     expect(page.get_by_role("heading", name="Why it was named")).to_be_visible()

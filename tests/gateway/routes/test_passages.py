@@ -1,6 +1,7 @@
 import csv
 import io
 from datetime import timedelta
+from zipfile import ZipFile
 
 from portico.gateway.routes import passages
 from tests.support.faces import aligned
@@ -61,6 +62,17 @@ def test_a_passage_says_why_and_shows_its_pictures(gateway):
         gateway.store.history.picture(passage.id, 1),
     )
     assert gateway.client.get(f"passages/{passage.id}/pictures/{detail['pictures']}").status_code == 404
+
+
+def test_a_fused_face_is_served_apart_from_the_frames_and_exported_with_them(gateway):
+    ada = enrol(gateway.store, "Ada")
+    plain, fused = walk(gateway.store, ada), walk(gateway.store, ada, fused=b"many frames")
+    details = [gateway.client.get(f"passages/{passage.id}").json() for passage in (plain, fused)]
+    assert [(detail["pictures"], detail["fused"]) for detail in details] == [(2, False), (2, True)]
+    assert gateway.client.get(f"passages/{plain.id}/fused").status_code == 404
+    assert gateway.client.get(f"passages/{fused.id}/fused").content == b"many frames"
+    with ZipFile(io.BytesIO(gateway.client.get(f"people/{ada.id}/export").content)) as archive:
+        assert archive.read(f"passages/{fused.id}-fused.jpg") == b"many frames"
 
 
 def test_the_export_has_every_page_and_opens_in_excel(gateway, monkeypatch):

@@ -31,13 +31,43 @@ def index_of(faces, common=0):
 def test_what_all_faces_and_all_cuts_share_does_not_count(part):
     *enrolled, stranger = np.random.default_rng(0).normal(size=(21, SIZE)) + 5
     index = index_of(enrolled, common=5)
-    assert index.scores([description(enrolled[3], part)])[3] == pytest.approx(1, abs=1e-4)
+    assert index.scores([description(enrolled[3], part)])[3] == pytest.approx(1, abs=0.05)
     assert np.abs(index.scores([description(stranger, part)])).max() < 0.5
 
 
 def test_what_only_this_sites_faces_share_hardly_counts():
     *enrolled, stranger = np.random.default_rng(0).normal(size=(21, SIZE)) + 1
     assert abs(index_of(enrolled).scores([description(stranger, "whole")]).mean()) < 0.1
+
+
+def test_what_varies_with_expression_counts_less_and_impostors_spread_as_before(monkeypatch):
+    random = np.random.default_rng(0)
+    people, expressions = random.normal(size=(400, SIZE)), random.normal(size=(4, SIZE))
+    enrolled, seen = people + 0.4 * random.normal(size=(2, 400, 4)) @ expressions
+
+    def own_score_and_spread():
+        index = index_of(enrolled)
+        scores = np.array([index.scores([description(face, "lower")]) for face in seen])
+        return scores.diagonal().mean(), scores[~np.eye(400, dtype=bool)].std()
+
+    own, spread = own_score_and_spread()
+    monkeypatch.setattr(module, "_MOST_WHITENING", 0)
+    plain_own, plain_spread = own_score_and_spread()
+    assert own > 1.3 * plain_own
+    assert spread == pytest.approx(plain_spread, rel=0.05)
+
+
+def test_a_face_that_has_nothing_of_the_only_enrolled_one_scores_0():
+    for face, other in np.random.default_rng(0).normal(size=(50, 2, SIZE)):
+        index = index_of([face])
+        at_0, at_1 = (index.scores([description(each, "whole")])[0] for each in (other, face))
+        assert abs(at_0) < 0.5 < at_1
+        low, high = other - face, face
+        for _ in range(30):
+            middle = (low + high) / 2
+            score = index.scores([description(middle, "whole")])[0]
+            low, high = (middle, high) if score < 0 else (low, middle)
+        assert score == pytest.approx(0, abs=1e-4)
 
 
 def test_any_run_of_changes_gives_the_scores_of_a_fresh_index(monkeypatch):

@@ -26,7 +26,7 @@ def index_of(faces):
 
 def scores(index, *faces):
     """Each face is one update of a track."""
-    return index.scores([unpack(pack(describer.describe([face])), Arrays) for face in faces])
+    return index.scores([unpack(pack(describer.describe(face)), Arrays) for face in faces])
 
 
 @pytest.fixture(scope="module")
@@ -110,8 +110,10 @@ def test_rows_keep_their_scores_as_others_come_and_go(sample_faces):
     assert scores(index, probe) == pytest.approx([*np.delete(before, [130, 299]), before[0]], abs=1e-4)
 
 
-def test_glances_of_one_person_are_more_alike_than_those_of_two(sample_faces):
-    first, second = (np.array([describer.glance(faces[shot]) for faces in sample_faces]) for shot in (0, 1))
+def test_descriptors_of_one_person_are_more_alike_than_those_of_two(sample_faces):
+    first, second = (
+        np.array([describer.descriptor(faces[shot]) for faces in sample_faces]) for shot in (0, 1)
+    )
     assert np.mean((first @ second.T).argmax(axis=1) == np.arange(len(first))) >= 0.75
 
 

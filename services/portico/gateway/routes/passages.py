@@ -67,6 +67,7 @@ class Passage(BaseModel):
 
 
 class PassageDetail(Passage):
+    fused: bool = Field(description="A fused face is kept. Only a grainy or cut face has one.")
     face_width: float
     decision: Decision = Field(description="As it was first made.")
     candidates: list[Candidate]
@@ -169,6 +170,7 @@ def _detail(store: Store, passage: history.Passage) -> PassageDetail:
     return PassageDetail(
         **passage.as_json(),
         pictures=passage.pictures,
+        fused=passage.fused,
         face_width=passage.face_width,
         decision=passage.decision,
         candidates=store.history.candidates(passage.id),

@@ -11,6 +11,7 @@ from portico.errors import NotFoundError
 from portico.gateway.context import TheCaller, TheGateway, TheStore
 from portico.gateway.guard import guarded
 from portico.gateway.routes.people import photo_of
+from portico.store.history import FUSED
 
 router = guarded("pictures", "pictures")
 
@@ -37,6 +38,12 @@ class Preview(BaseModel):
 def passage_picture(passage_id: str, position: int, store: TheStore) -> Jpeg:
     """An aligned face. The best is at position 0."""
     return Jpeg(store.history.picture(passage_id, position))
+
+
+@router.get("/passages/{passage_id}/fused", response_class=Jpeg)
+def fused_face(passage_id: str, store: TheStore) -> Jpeg:
+    """Many frames of a grainy or cut face, averaged into one."""
+    return Jpeg(store.history.picture(passage_id, FUSED))
 
 
 @router.get("/people/{person_id}/portrait", response_class=Jpeg)

@@ -15,10 +15,9 @@ from portico.vision.embedding.filling import filled, mirrored
 from portico.vision.embedding.index import VIEWS, EmbeddingIndex
 from portico.vision.face import EYE_DISTANCE, Face, flipped
 from portico.vision.geometry import Floats
-from portico.vision.mosaic import mosaic, weight
-from portico.vision.parts import PARTS, cut_to, part_of
+from portico.vision.parts import PARTS, cut_to, part_of, worth
 
-_REVISION = b"8"  # raise it when a change of code changes templates or scores
+_REVISION = b"9"  # raise it when a change of code changes templates or scores
 
 
 class NeuralDescriber:
@@ -27,8 +26,8 @@ class NeuralDescriber:
         self.model_hash = hashlib.sha256(embedder.digest + _REVISION).hexdigest()
 
     def template(self, face: Face) -> Arrays:
-        vectors = np.array([self.glance(cut_to(face, view)) for view in VIEWS])
-        vectors[0] = (vectors[0] + self.glance(flipped(face))) / 2
+        vectors = np.array([self.descriptor(cut_to(face, view)) for view in VIEWS])
+        vectors[0] = (vectors[0] + self.descriptor(flipped(face))) / 2
         return {"vectors": vectors.astype(np.float16)}
 
     def condense(self, templates: Sequence[Arrays], weights: Floats) -> Sequence[Arrays]:
@@ -37,22 +36,21 @@ class NeuralDescriber:
             return templates
         return [{"vectors": np.average([each["vectors"] for each in templates], axis=0, weights=weights)}]
 
-    def describe(self, faces: Sequence[Face]) -> Arrays:
-        """Two embeddings: of the faces' mosaic, and of its mirror image.
+    def describe(self, face: Face) -> Arrays:
+        """Two embeddings: of the face, and of its mirror image.
 
-        A whole face that had to be enlarged gets only the first, since a nearer one is likely to follow.
+        A good face that had to be enlarged gets only the first, since a nearer one is likely to follow.
         """
-        face = mosaic(faces)
         part = part_of(face.visible)
         looks = [face]
-        if part != "whole" or face.eye_distance >= EYE_DISTANCE:
+        if part != "whole" or face.fused or face.eye_distance >= EYE_DISTANCE:
             looks.append(mirrored(face) if part == "side" else flipped(face))
         weights = np.zeros(len(PARTS), np.float32)
-        weights[PARTS.index(part)] = weight(face)
-        vector = np.mean([self.glance(look) for look in looks], axis=0)
+        weights[PARTS.index(part)] = worth(face)
+        vector = np.mean([self.descriptor(look) for look in looks], axis=0)
         return {"sums": np.outer(weights, vector), "weights": weights}
 
-    def glance(self, face: Face) -> Floats:
+    def descriptor(self, face: Face) -> Floats:
         return self._embedder(filled(face))
 
     def new_index(self, strangers: Strangers) -> EmbeddingIndex:

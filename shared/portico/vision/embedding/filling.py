@@ -5,7 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from portico.vision.face import Face, Picture, as_grey, flipped
+from portico.vision.face import Face, Picture, flipped
+from portico.vision.fusion import well_lit
 from portico.vision.parts import part_of
 
 
@@ -16,7 +17,7 @@ def filled(face: Face) -> Picture:
     the same half, so both get plain black. Anything else is compared with a whole face, and gets no new edge.
     Grey makes a face the same by day and in night mode, and like the samples that set the scale of scores.
     """
-    grey = as_grey(face.image)
+    grey = well_lit(face).image
     if face.visible.all():
         return grey
     if part_of(face.visible) in ("upper", "lower") or not face.visible.any():

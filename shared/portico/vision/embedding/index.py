@@ -1,7 +1,9 @@
 """Compares a passage's embeddings with every template: like part with like, less what all faces share."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -19,6 +21,9 @@ _UNBLEND = np.linalg.inv(_BLEND)
 # people's scores on 0; half of it is safe for a site whose people have twice as much in common.
 _STRANGERS_WEIGHT = 5
 _MIN_SHARE = 0.25  # a view with less evidence than this beside the best is not worth a pass over memory
+# Whitening's strength, which was best for half faces on training/wild; and the people who earn half of it.
+_MOST_WHITENING, _HALF_TRUSTED = 0.9, 200
+_COVARIANCE_ROWS = 2048  # more would not change it
 _BLOCK = 4096  # rows in one array, so that a change copies little
 
 
@@ -51,15 +56,42 @@ class EmbeddingIndex:
         self._changed()
 
     def scores(self, evidence: Sequence[Arrays]) -> Floats:
-        """Cosines, as seen from the mean face of this site."""
+        """Whitened cosines, as seen from the mean face of this site."""
         sums, weights = _total(evidence)
         view_weights = _VIEW_OF_PART @ weights
         queries = _VIEW_OF_PART @ (sums - weights[:, None] * self._mean_parts)
         queries -= view_weights[:, None] * (_UNBLEND @ self._centre)
         views = np.flatnonzero(view_weights >= _MIN_SHARE * view_weights.max()).tolist()
         queries /= np.linalg.norm(queries[views].sum(axis=0)) or 1
-        scores: Floats = np.sum([self._cosines(view, queries[view]) for view in views], axis=0)
+        scores: Floats = np.sum(
+            [self._cosines(view, self._whitened(view, queries[view])) for view in views], axis=0
+        )
         return scores
+
+    def _whitened(self, view: int, query: Floats) -> Floats:
+        """Directions in which many people's templates vary together, such as a smile, count for less.
+
+        Its length is then set so that impostors' scores spread as widely as before, which the scale assumes.
+        """
+        covariance, whitening = self._second_moments[view]
+        whitened = whitening @ query
+        spreads = [float(each @ covariance @ each) + 1e-12 for each in (query, whitened)]
+        return whitened * math.sqrt(spreads[0] / spreads[1])
+
+    @cached_property
+    def _second_moments(self) -> list[tuple[Floats, Floats]]:
+        """For each view, the templates' covariance and what evens it out, as far as their number warrants."""
+        starts = accumulate((block.shape[1] for block in self._blocks), initial=0)
+        first = [
+            block for block, start in zip(self._blocks, starts, strict=False) if start < _COVARIANCE_ROWS
+        ]
+        some = np.concatenate(first, axis=1)[:, :_COVARIANCE_ROWS] - self._centre[:, None]
+        some /= self._lengths[:, : some.shape[1], None]
+        _, people, size = some.shape
+        trust, same = _MOST_WHITENING * people / (people + _HALF_TRUSTED), np.eye(size, dtype=np.float32)
+        # A few people leave most directions empty, where rounding would give a variance below 0.
+        covariances = some.swapaxes(1, 2) @ some * (size / people) + 0.01 * same
+        return [(each, np.linalg.inv(same + trust * each)) for each in covariances]
 
     def _cosines(self, view: int, query: Floats) -> Floats:
         products = np.concatenate([block[view] @ query for block in self._blocks])
@@ -83,8 +115,8 @@ class EmbeddingIndex:
         return lengths
 
     def _changed(self) -> None:
-        vars(self).pop("_centre", None)
-        vars(self).pop("_lengths", None)
+        for derived in ("_centre", "_lengths", "_second_moments"):
+            vars(self).pop(derived, None)
 
 
 def _mean(descriptions: Sequence[Arrays]) -> Floats:

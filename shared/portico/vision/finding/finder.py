@@ -7,6 +7,7 @@ from typing import Protocol, Self, cast
 
 import cv2
 
+from portico.vision.exposure import brightened, level_of
 from portico.vision.face import LANDMARKS, Face, Location, Picture, as_grey
 from portico.vision.finding.landmarks import Detection, LandmarkNetwork, surest_of_each
 from portico.vision.finding.quality import judged_face
@@ -17,7 +18,6 @@ from portico.vision.view import View
 _PHOTO_SIDES = (256, 640, 1280)  # a photo is searched at these sizes in turn, until a face turns up
 _SQUEEZED = 0.85  # a detector may take a face for this much narrower than it is
 _MIRROR = 12  # pixels of the detector's small picture
-_USUAL_BRIGHTNESS, _MOST_GAIN = 100, 8  # a mean grey level, and a factor
 _STILL_FACE = 0.0  # a logit, for a face that was there a moment ago
 _IS_FACE, _SURELY_FACE = 1.0, 4.0  # logits: with a detector's word for it, and without
 _NOSE_AND_MOUTH = slice(4, 6), slice(3, 5)  # of the network's cells
@@ -102,10 +102,8 @@ class Finder:
             region.x + region.width >= frame.width,
         )
         above, below, before, after = (_MIRROR * at_edge for at_edge in at_edges)
-        framed = cast(
-            Picture,
-            cv2.copyMakeBorder(_brightened(tile.luma), above, below, before, after, cv2.BORDER_REFLECT),
-        )
+        lit = brightened(tile.luma, level_of(tile.luma))
+        framed = cast(Picture, cv2.copyMakeBorder(lit, above, below, before, after, cv2.BORDER_REFLECT))
         to_frame = Similarity(1, -complex(before, above)).then(tile.frame_to_tile.inverse())
         return [Location(to_frame(found.landmarks)) for found in self._detector.detect(framed)]
 
@@ -117,9 +115,3 @@ class Finder:
             for span in (70, 100)
         ]
         return max(self.network.settle(view, guesses, at_least=3), key=lambda detection: detection.is_face)
-
-
-def _brightened(grey: Picture) -> Picture:
-    """Detectors learned from well-lit photos, and miss dark faces that the landmark network can place."""
-    gain = min(max(_USUAL_BRIGHTNESS / (cv2.mean(grey)[0] + 1), 1), _MOST_GAIN)
-    return cast(Picture, cv2.convertScaleAbs(grey, alpha=gain))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from portico.vision.exposure import graininess, level_of
 from portico.vision.face import Location, Mask, Picture
 from portico.vision.finding import window
 from portico.vision.finding.texture import texture_of
@@ -28,6 +29,7 @@ class Window:
     picture: Picture
     visible: Mask
     frame_to_window: Similarity
+    graininess: float
 
     @staticmethod
     def framing(location: Location) -> Similarity:
@@ -36,7 +38,9 @@ class Window:
     @classmethod
     def around(cls, view: View, location: Location) -> "Window":
         to_window = cls.framing(location)
-        return cls(*view.square(to_window, window.SIZE), to_window)
+        picture, visible = view.square(to_window, window.SIZE)
+        level = level_of(picture[window.FACE], view.overview.full_range, visible[window.FACE])
+        return cls(picture, visible, to_window, graininess(view.noise, level))
 
     @cached_property
     def in_picture(self) -> float:

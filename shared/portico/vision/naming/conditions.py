@@ -7,6 +7,7 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
+from portico.vision.exposure import TO_SIGMA, grain_of
 from portico.vision.face import Face, as_grey
 from portico.vision.fitted import Fitted
 from portico.vision.geometry import Floats
@@ -20,8 +21,6 @@ _COLUMNS, _ROWS = 8, 9
 _CELLS = _COLUMNS * _ROWS
 _LEAST_SEEN = 0.4  # of a cell
 _BLURS = (0.8, 1.6, 3.2, 6.4)  # pixels; between them lie four bands of detail, an octave apart
-_FLAT = np.outer([1, -2, 1], [1, -2, 1]).astype(np.float32) / 6  # Immerkær 1996: passes noise, not edges
-_TO_SIGMA = np.sqrt(np.pi / 2)  # from a mean absolute value
 _TEXTURE_WEIGHT = 3  # its logarithms vary about a third as much as the cells' do
 
 # What `measure` gives. The last three are in grey levels.
@@ -48,8 +47,8 @@ def measure(face: Face) -> Floats:
     light[shares < _LEAST_SEEN] = np.nan
     # The edge of what is hidden is no detail of the face.
     inner = cv2.erode(face.visible.view(np.uint8), np.ones((5, 5), np.uint8))[FEATURES].view(np.bool_)
-    layers = np.array([cv2.filter2D(grey, -1, _FLAT), *_bands(grey)])[:, *FEATURES]
-    spreads = _TO_SIGMA * np.abs(layers[:, inner]).sum(axis=1) / max(inner.sum(), 1)
+    layers = np.array([grain_of(grey), *_bands(grey)])[:, *FEATURES]
+    spreads = TO_SIGMA * np.abs(layers[:, inner]).sum(axis=1) / max(inner.sum(), 1)
     return np.concatenate([light.ravel(), [level], spreads]).astype(np.float16)
 
 

@@ -1,12 +1,12 @@
 """What is kept of a passage's faces until it is decided."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from portico.vision.describer import Arrays, Describer
 from portico.vision.face import Face
+from portico.vision.fusion import mosaic
 from portico.vision.geometry import Floats
-from portico.vision.mosaic import mosaic
 from portico.vision.naming.conditions import CLEAR, clarity_of, measure
 from portico.vision.parts import Part, part_of, visible_share, worth
 
@@ -15,7 +15,7 @@ _GOOD_QUALITY = 0.7  # as for a frontal face with 25 pixels between the eyes
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """One update of a track, or one photo. Part, quality, share and size are its best face's."""
+    """One update of a track, or one photo. Quality and size are its best frame's."""
 
     description: Arrays
     part: Part
@@ -35,17 +35,20 @@ class Evidence:
         return self.part == "whole" and self.quality >= _GOOD_QUALITY and self.clarity >= CLEAR
 
 
-def gather_evidence(describer: Describer, faces: Sequence[Face]) -> Evidence:
-    """`faces` holds at least one face."""
-    best, conditions = max(faces, key=worth), measure(mosaic(faces))
+def gather_evidence(describer: Describer, faces: Sequence[Face], fused: Face | None = None) -> Evidence:
+    """`faces` holds at least one face. They, and not the `fused` one, show the camera's conditions."""
+    best, plain = max(faces, key=worth), mosaic(faces)
+    conditions, face = measure(plain), fused or plain
+    clarity = clarity_of(conditions)
     return Evidence(
-        description=describer.describe(faces),
-        part=part_of(best.visible),
+        # A near face in deep shadow counts for no more than a far one in the light.
+        description=describer.describe(replace(face, quality=face.quality * clarity)),
+        part=part_of(face.visible),
         quality=float(best.quality),
-        visible=visible_share(best.visible),
+        visible=visible_share(face.visible),
         eye_distance=float(best.eye_distance),
         conditions=conditions,
-        clarity=clarity_of(conditions),
+        clarity=clarity,
     )
 
 

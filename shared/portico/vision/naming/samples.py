@@ -29,7 +29,7 @@ def describe_samples(engine: Engine) -> Samples:
     walkers = [face for faces in people for face in faces[1:]]
     strangers = Strangers(
         templates=[describer.template(faces[0]) for faces in people],
-        descriptions={part: [describer.describe([cut_to(face, part)]) for face in walkers] for part in PARTS},
+        descriptions={part: [describer.describe(cut_to(face, part)) for face in walkers] for part in PARTS},
     )
     scales = {
         part: Scale.of(_leave_each_out(describer, strangers, descriptions))

@@ -19,7 +19,7 @@ from portico.vision.regions.places import cell_map
 from portico.vision.regions.storing import store_cells, store_keypoints, store_vectors
 from portico.vision.sift import unit_length
 
-_REVISION = 1  # raise it when a change of code changes templates or scores
+_REVISION = 2  # raise it when a change of code changes templates or scores
 
 
 class RegionDescriber:
@@ -35,23 +35,16 @@ class RegionDescriber:
         places = self.model.personal_descriptors(cell_map(brightness, face.visible))
         return {"places": store_vectors(places), **self._keypoints(face, brightness)}
 
-    def describe(self, faces: Sequence[Face]) -> Arrays:
-        """The mean of the faces' cell maps, and the keypoints of the best face."""
-        brightness = [log_brightness(face) for face in faces]
-        weights = np.array([worth(face) for face in faces], np.float32)
-        maps = np.array(
-            [cell_map(values, face.visible) for values, face in zip(brightness, faces, strict=True)]
-        )
-        best = int(weights.argmax())
+    def describe(self, face: Face) -> Arrays:
+        brightness = log_brightness(face)
         return {
-            "cells": store_cells(np.tensordot(weights / weights.sum(), maps, 1)),
-            "weight": weights.sum(keepdims=True),
-            "worth": weights.max(keepdims=True),
-            "visible": np.packbits(faces[best].visible, axis=1),
-            **self._keypoints(faces[best], brightness[best]),
+            "cells": store_cells(cell_map(brightness, face.visible)),
+            "worth": np.array([worth(face)], np.float32),
+            "visible": np.packbits(face.visible, axis=1),
+            **self._keypoints(face, brightness),
         }
 
-    def glance(self, face: Face) -> Floats:
+    def descriptor(self, face: Face) -> Floats:
         return unit_length(
             self.model.personal_descriptors(cell_map(log_brightness(face), face.visible)).ravel()
         )

@@ -69,6 +69,6 @@ class RegionIndex:
 def _fused_cells(evidence: Sequence[Arrays]) -> Floats:
     """One map for the whole track. A cell counts as seen as far as any piece of evidence saw it."""
     maps = restore_cells(np.array([piece["cells"] for piece in evidence]))
-    total = np.tensordot(np.concatenate([piece["weight"] for piece in evidence]), maps, 1)
+    total = np.tensordot(np.concatenate([piece["worth"] for piece in evidence]), maps, 1)
     fused: Floats = total * (maps[..., -1:].max(0) / (total[..., -1:] + 1e-9))
     return fused

@@ -15,6 +15,7 @@ _MOST_COST = 4.0  # of the motion; in the real crowd, impostors begin here
 # How far likeness may fall below the tracklet's usual one, by the eye distance in pixels.
 # It wavers on a small face, while a large one can be doubted freely, since it is re-identified reliably.
 _WAVER = (20, 45), (0.6, 0.17)
+_HALF_LIKENESS = 0.09  # the graininess at which noise is half of a face's texture
 _LEAST_WAVER = 0.17  # a look that has been steady may fall little more than this, at any size
 
 
@@ -43,7 +44,15 @@ def _likeness_if_same(tracklet: Tracklet, detection: Detection, at: float) -> fl
     alike = likeness(tracklet.window.texture, detection.window.texture)
     if alike > SAME_PICTURE and motion.location.distance(location) < MOVED:
         return alike  # it stands still, however long ago the last frame was
-    # The look is judged by the tracklet's own past, so that one rule serves in any light.
-    usual = tracklet.usual_likeness
-    least = usual - min(float(np.interp(location.unit, *_WAVER)), _LEAST_WAVER + 2 * (1 - usual))
-    return alike if fits and alike > least * tracklet.window.in_picture else None
+    return alike if fits and alike > _least_likeness(tracklet, detection) else None
+
+
+def _least_likeness(tracklet: Tracklet, detection: Detection) -> float:
+    """It follows the tracklet's own past, and what grain leaves of any likeness, so it serves in any light."""
+    usual, left_by_grain = (
+        tracklet.usual_likeness,
+        1 / (1 + (detection.window.graininess / _HALF_LIKENESS) ** 2),
+    )
+    wavering = min(usual, left_by_grain) - float(np.interp(detection.location.unit, *_WAVER))
+    if_steady = usual - _LEAST_WAVER - 2 * (1 - usual)
+    return max(wavering, if_steady) * tracklet.window.in_picture

@@ -10,6 +10,7 @@ _CLEARLY_BETTER = 0.1  # in merit, which is about 1 for a good whole face
 _NEARLY_AS_GOOD = 0.8  # as a share
 _USUAL_UPDATES = 3  # a walk with fewer also sends what it has left at its end
 _FIT_TO_SEND = 0.65  # quality; a poorer face waits a little, in case the walk brings a better one
+_MOST_BURSTS, _BURST_PAUSE = 6, 0.45  # each burst of a poor face has other noise, so each adds evidence
 _MAX_UPDATES = 40  # bounds the evidence of somebody who stands there for hours
 
 
@@ -30,6 +31,8 @@ class Pacing:
         if not tracklet.best or self.updates >= _MAX_UPDATES:
             return False
         merit, waited, ending = tracklet.best[0].merit, at - self.last_at, tracklet.missed_since is not None
+        if tracklet.burst.frames and self.updates < _MOST_BURSTS:
+            return ending or waited >= _BURST_PAUSE
         if self.updates == 0:
             fit = quality(tracklet.last.location, tracklet.last.error) >= _FIT_TO_SEND
             return ending or fit or waited >= 2 * _PAUSE

@@ -56,16 +56,14 @@ def _margins(engine: Engine, tracklet: Tracklet, lost: Sequence[Track], faces: i
     ]
     if not near:
         return {}
-    describe, (strangers, same) = engine.describer.glance, _usual_products(engine)
-    own = [seen.face() for seen in tracklet.smoothed_best()[:faces]]
+    describe, (strangers, same) = engine.describer.descriptor, _usual_products(engine)
+    own = tracklet.portraits()[:faces]
     descriptor = np.mean([describe(face) for face in own], axis=0)
     margins = {}
     for track, cost in near:
-        track.descriptors += [
-            describe(seen.face()) for seen in track.portraits[len(track.descriptors) : faces]
-        ]
+        track.descriptors += map(describe, track.portraits[len(track.descriptors) : faces])
         similarity = (float(np.mean(track.descriptors @ descriptor)) - strangers) / (same - strangers)
-        margins[track.id] = similarity - _bar(cost, own[0], track.portraits[0].face())
+        margins[track.id] = similarity - _bar(cost, own[0], track.portraits[0])
     return margins
 
 
@@ -88,6 +86,6 @@ def _usual_products(engine: Engine) -> tuple[float, float]:
     """Of two strangers' descriptors, and of one person's: they put every describer on one scale."""
     pairs = samples.photos()[:: samples.PEOPLE // _SAMPLE_PEOPLE, :2]
     faces = [[cut_face(photo, engine.finder.fill(photo)) for photo in pair] for pair in pairs]
-    descriptors = np.array([[engine.describer.glance(face) for face in pair] for pair in faces])
+    descriptors = np.array([[engine.describer.descriptor(face) for face in pair] for pair in faces])
     products = descriptors[:, 0] @ descriptors[:, 1].T
     return float(products[~np.eye(len(pairs), dtype=bool)].mean()), float(products.diagonal().mean())

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -27,7 +28,7 @@ class Track:
     motion: Motion
     texture: Floats
     pacing: Pacing
-    portraits: list[Observation]  # its latest good faces, with their pixels, for re-identification
+    portraits: list[Face]  # its latest good faces, for re-identification
     descriptors: list[Floats] = field(default_factory=list)  # of the first portraits, made when needed
     widest: float = 0
     closes_at: float | None = None  # set while it is lost from view
@@ -47,7 +48,7 @@ class Track:
             tracklet.motion,
             tracklet.window.texture,
             Pacing(first.at),
-            tracklet.smoothed_best(),
+            [seen.face() for seen in tracklet.smoothed_best()],
         )
 
     @property
@@ -63,9 +64,10 @@ class Track:
         if self.last_move.location.distance(self.last.location) > MOVED:
             self.last_move = self.last
 
-    def renew_portraits(self, best: list[Observation]) -> None:
-        older = [seen for seen in self.portraits if all(seen.index != new.index for new in best)]
-        self.portraits, self.descriptors = [*best, *older][:BEST], []
+    def renew_portraits(self, latest: Sequence[Face]) -> None:
+        """Those it started with are among the first report's faces again."""
+        earlier = self.portraits if self.pacing.updates else []
+        self.portraits, self.descriptors = [*latest, *earlier][:BEST], []
 
     def record(self, observations: list[Observation]) -> None:
         self.observations += observations[: _MAX_OBSERVATIONS - len(self.observations)]
@@ -85,3 +87,4 @@ class Report:
     number: int
     faces: tuple[Face, ...]
     closed: bool
+    fused: Face | None = None  # of a burst; good faces need none

@@ -163,12 +163,13 @@ class Tracker:
         best, tracklet.best = [seen for seen in tracklet.smoothed_best() if seen.aligned], []
         if not best:
             return None
-        track.renew_portraits(best)
+        faces, fused = tuple(seen.face() for seen in best), tracklet.burst.fused()
+        track.renew_portraits([fused] if fused else faces)
         track.pacing.note_update(best[0].merit, tracklet.last.at)
         if track.id in settled:
             return None
         track.reports += 1
-        return Report(track, track.reports - 1, tuple(seen.face() for seen in best), closed=False)
+        return Report(track, track.reports - 1, faces, closed=False, fused=fused)
 
     def _prune(self, at: float) -> list[Report]:
         for tracklet in self.state.tracklets:

@@ -6,15 +6,16 @@ from typing import Self
 import cv2
 import numpy as np
 
-from portico.vision.face import FACE_SIZE, Location, Picture
+from portico.vision.face import Face, Location, Picture
 from portico.vision.finding.landmarks import Detection, Window
 from portico.vision.finding.quality import merit_of
 from portico.vision.finding.texture import likeness
 from portico.vision.finding.window import SIZE
 from portico.vision.geometry import Similarity
+from portico.vision.tracking.burst import Burst
 from portico.vision.tracking.motion import Motion
 from portico.vision.tracking.smoothing import Observation, link_by_flow, smooth
-from portico.vision.view import View, square_box
+from portico.vision.view import View
 
 PROOF = 0.37  # seconds in view that make a track: three frames at the usual rate, and one at 2 a second
 BEST = 4  # observations whose pixels are held, for the next report or for re-identification
@@ -23,7 +24,6 @@ CLEARLY_SEEN = 0.09  # expected error, in eye distances
 
 _BUFFER = 32  # observations smoothed together; older ones are final
 _SURE = 0.08  # a whole face with a smaller expected error has nothing to gain from other frames
-_MARGIN = 6  # of the aligned face's pixels; smoothing may yet move the face this far
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
 _NEAR_AND_SHARP = 0.75  # merit
 _LESS_PROOF = 0.07  # seconds less proof for such a face: one frame at 3 a second is then enough
@@ -43,6 +43,7 @@ class Tracklet:
     widest: float
     seen_for: float  # seconds; each frame stands for the time since the one before
     best: list[Observation] = field(default_factory=list)  # with their pixels, by merit
+    burst: Burst = field(default_factory=Burst)
     usual_likeness: float = 0.75  # of one frame's texture to the next
     missed_since: float | None = None
     head: Picture | None = None  # in place of the window, while it coasts
@@ -53,9 +54,8 @@ class Tracklet:
     def start(cls, view: View, detection: Detection, static_face: Location | None) -> Self:
         first = Observation(view.index, view.at, detection.location, detection.error)
         motion = Motion.start(first.location, first.error, view.at)
-        return cls(
-            first, [first], motion, detection.window, static_face, first.location.box.width, view.interval
-        )
+        window, width = detection.window, first.location.box.width
+        return cls(first, [first], motion, window, static_face, width, view.interval)
 
     @property
     def last(self) -> Observation:
@@ -130,15 +130,19 @@ class Tracklet:
             self.head = area[top : top + SIZE, left : left + SIZE].copy()
 
     def keep_if_good(self, view: View, detection: Detection, least_merit: float) -> None:
-        """Hold the latest frame's pixels if its face is among the best."""
+        """Hold the latest frame's pixels if its face is among the best, or may be fused."""
+        self.burst.extend(view, detection, self.observations[-2:])
         merit = merit_of(detection)
         if merit < (least_merit if len(self.best) < BEST else self.best[-1].merit):
             return
-        to_face = detection.location.face_to_frame.inverse()
-        box = square_box(to_face.then(Similarity(1, _MARGIN * (1 + 1j))), FACE_SIZE + 2 * _MARGIN)
-        tile = view.cut(box, to_face.scale).shrunk(1 / max(int(1 / to_face.scale), 1))
-        self.best.append(replace(self.last, merit=merit, tile=tile, covered=detection.covered))
+        tile = view.cut(self.last.surroundings, 1 / detection.location.face_to_frame.scale)
+        self.best.append(replace(self.last, merit=merit).holding(tile, detection.covered))
         self.best = sorted(self.best, key=lambda seen: -seen.merit)[:BEST]
+
+    def portraits(self) -> list[Face]:
+        """Its best faces for re-identification: one that is fused, or else single frames."""
+        fused = self.burst.fused()
+        return [fused] if fused else [seen.face() for seen in self.smoothed_best()]
 
     def smoothed_best(self) -> list[Observation]:
         smoothed = {seen.index: seen for seen in smooth(self.observations)}

@@ -8,7 +8,7 @@ import { ask, button, facts, field, input } from "./controls.js";
 import { addFaces, enrolFromPassage, photoAtStake } from "./enrol.js";
 import { explanation } from "./explanation.js";
 import { notice, toast } from "./notices.js";
-import { face, portrait } from "./pictures.js";
+import { face, fusedFace, portrait } from "./pictures.js";
 
 const WAYS = { in: "Going in", out: "Going out", unknown: "Not known" };
 
@@ -28,6 +28,7 @@ export async function passageView(id, onchange) {
       actions(passage, changed),
       onHold,
       explanation(passage),
+      fusion(passage),
       strip(passage),
       particulars(passage),
     );
@@ -48,9 +49,10 @@ function heading({ person, person_id, camera, started_at }) {
   return h("div", h("p.name", name ?? "Not named"), h("p.muted", `${camera} · ${moment(started_at)}`));
 }
 
+const figure = (picture, caption) => h("figure", picture, h("figcaption.clipped", caption));
+
 function comparison(passage) {
   const [nearest] = passage.candidates;
-  const figure = (picture, caption) => h("figure", picture, h("figcaption.clipped", caption));
   return (
     may("pictures") &&
     h(
@@ -68,6 +70,20 @@ function comparison(passage) {
     )
   );
 }
+
+const fusion = (passage) =>
+  may("pictures") &&
+  passage.fused &&
+  h(
+    "section.part",
+    h("h3", "Fused face"),
+    h("p.muted", "The face was dark or cut off, so many frames were averaged. Nothing is added to them."),
+    h(
+      "div.comparison",
+      figure(face(passage, 0, "One frame"), "One frame"),
+      figure(fusedFace(passage, "Many frames as one"), "Many frames as one"),
+    ),
+  );
 
 function strip(passage) {
   const faces = Array.from({ length: passage.pictures }, (_, at) =>

@@ -26,6 +26,8 @@ export const photo = (personId, id, alt) =>
 export const face = ({ id, pictures }, position = 0, alt = "") =>
   pictures === 0 ? framed() : stored(path`passages/${id}/pictures/${position}`, alt);
 
+export const fusedFace = ({ id }, alt) => stored(path`passages/${id}/fused`, alt);
+
 export const removable = (picture, label, onclick) =>
   h(
     "div.photo",

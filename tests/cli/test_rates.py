@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from portico.cli.rates import Trial, rates, trade_off
 from portico.vision.naming.decision import Candidate, Decision
-from portico.vision.naming.evaluation import Trial, rates, trade_off
 
 
 def trial(truth, nearest, score, identified=None):
