@@ -48,11 +48,9 @@ def _likeness_if_same(tracklet: Tracklet, detection: Detection, at: float) -> fl
 
 
 def _least_likeness(tracklet: Tracklet, detection: Detection) -> float:
-    """It follows the tracklet's own past, and what grain leaves of any likeness, so it serves in any light."""
-    usual, left_by_grain = (
-        tracklet.usual_likeness,
-        1 / (1 + (detection.window.graininess / _HALF_LIKENESS) ** 2),
-    )
+    """It follows the tracklet's own past and the picture's grain, so one rule serves in any light."""
+    usual = tracklet.usual_likeness
+    left_by_grain = 1 / (1 + (detection.window.graininess / _HALF_LIKENESS) ** 2)
     wavering = min(usual, left_by_grain) - float(np.interp(detection.location.unit, *_WAVER))
     if_steady = usual - _LEAST_WAVER - 2 * (1 - usual)
     return max(wavering, if_steady) * tracklet.window.in_picture
