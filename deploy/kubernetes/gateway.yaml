@@ -16,6 +16,9 @@ spec:
             - { name: PORTICO_DATABASE, value: "postgresql+psycopg://portico:$(POSTGRES_PASSWORD)@portico-postgres:5432/portico" }
             - { name: PORTICO_TOKEN, valueFrom: { secretKeyRef: { name: portico, key: PORTICO_TOKEN } } }
             - { name: PORTICO_GATEWAY__LISTEN, value: "0.0.0.0:8080" }
+            - { name: PORTICO_HOME, value: /var/lib/portico }
+          volumeMounts: [{ name: home, mountPath: /var/lib/portico }]
+      volumes: [{ name: home, emptyDir: {} }] # make it a lasting one, for the ledger that a restore applies
 ---
 apiVersion: v1
 kind: Service
