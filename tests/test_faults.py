@@ -25,7 +25,7 @@ def in_mid_walk(bus, doorway):
     with file_feed(bus) as feed:
         for message in doorway.messages[: doorway.mid_walk]:
             feed.send(message)
-        until(lambda: bus.exists(keys.tracking("door")) and not bus.xlen(keys.FACES))
+        until(lambda: bus.exists(keys.passage(doorway.tracks[0][0].track)) and not bus.xlen(keys.FACES))
         yield feed
         for message in doorway.messages[doorway.mid_walk :]:
             feed.send(message)

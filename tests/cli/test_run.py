@@ -1,7 +1,7 @@
 import os
-import re
 import signal
 import sqlite3
+import time
 from contextlib import closing, suppress
 from socket import create_server
 from urllib.request import urlopen
@@ -80,7 +80,7 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
 ):
     camera, port = mjpeg_camera(list(frames([Walk(0, photo=0)]))), free_port()
     run = start("run", f"door={camera.url}", metrics=True, PORTICO_GATEWAY__LISTEN=f"127.0.0.1:{port}")
-    until(lambda: "portico tokens link" in run.log and run.events())
+    until(lambda: "portico tokens link" in run.log and run.events(), 180)
     assert "#token=" not in run.log
     with urlopen(f"http://127.0.0.1:{port}/healthz") as reply:
         assert reply.status == 200
@@ -234,15 +234,17 @@ def test_what_cannot_work_stops_it_with_one_line(sift, start, doorway, words, va
     assert cause in run.log
 
 
-def test_a_silent_worker_is_replaced_and_one_that_is_slow_to_start_gets_ever_longer(monkeypatch, caplog):
+def test_a_silent_worker_that_is_busy_is_spared_only_while_it_may_be_starting(monkeypatch, caplog):
     clock = Clock(monkeypatch, processes)
-    silent = processes.Process("silent", ["sleep", "600"], {}, 20)
-    while len(waits := re.findall(r"no sign of life for (\d+) s", caplog.text)) < 3:
-        clock.sleep(1)
-        silent.keep_running()
-        if caplog.messages and "no sign" in caplog.messages[-1]:
-            until(lambda: silent.keep_running() or "started again" in caplog.messages[-1])
-    assert waits == ["20", "20", "80"]
+    busy = processes.Process("busy", ["sh", "-c", "while :; do :; done"], {}, 100)
+    try:
+        while "no sign of life" not in caplog.text and clock.elapsed < 1000:
+            clock.sleep(1)
+            busy.keep_running()
+            time.sleep(0.002)
+    finally:
+        busy.reap()
+    assert 300 < clock.elapsed < 500
 
 
 def test_a_worker_that_keeps_crashing_uses_up_its_budget(monkeypatch):

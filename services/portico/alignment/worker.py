@@ -141,7 +141,7 @@ class AlignmentWorker:
         try:
             yield
         except FencedError:
-            self._lose(camera)
+            self._lose(camera, fenced=True)
         except StageError as error:
             self._drop(camera)
             self._load(camera.name, failure=str(error))
@@ -152,10 +152,10 @@ class AlignmentWorker:
         )
         log.debug("took camera %s", name)
 
-    def _lose(self, camera: OwnedCamera) -> None:
+    def _lose(self, camera: OwnedCamera, *, fenced: bool = False) -> None:
         if self._pulse.emptied:
             count_lost("tracks", len(camera.open_tracks), "Redis came back empty")
-        elif camera.open_tracks:
+        elif fenced or camera.open_tracks:
             log.warning("another worker has taken camera %s over", camera.name)
         self._drop(camera)
 

@@ -12,13 +12,14 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from threading import Lock
 
+import psutil
 from prometheus_client import Counter, Metric
 
 from portico.errors import PorticoError
 
 RESTART_BUDGET = 8  # crashes in a row, each within _HEALTHY_SECONDS of the start
 _HEALTHY_SECONDS = 60
-_STARTING_SECONDS = 300  # in which silence may be a slow host loading libraries
+_STARTING_SECONDS = 300  # in which a silent process that is busy may be loading libraries on a slow host
 _LAST_WORDS_BYTES, _LAST_WORDS_LINES = 2000, 3
 _REFUSALS = (1, 2)  # the exit statuses that come with a message
 _KILLED = (-signal.SIGKILL, -signal.SIGTERM, 0)  # from outside, which says nothing about the worker
@@ -34,7 +35,7 @@ class Process:
         self, name: str, command: Sequence[str], variables: Mapping[str, str], hang_seconds: float
     ) -> None:
         self.name, self._command, self._variables = name, command, variables
-        self._hang_seconds, self._early_hangs = hang_seconds, 0
+        self._hang_seconds = hang_seconds
         self._silence = self._looked_at = 0.0  # seconds without a sign of life, and as of when
         self._output = b""
         self._child: subprocess.Popen[bytes] | None = None
@@ -114,21 +115,19 @@ class Process:
     def _poll(self, child: "subprocess.Popen[bytes]") -> int | None:
         """Its exit status, once it has ended. One that stays silent is killed."""
         now = time.monotonic()
-        if now - self._start_at > _STARTING_SECONDS and not self._silence:
-            self._early_hangs = 0
         if child.poll() is None and now - self._looked_at >= 1:
             # With a cap, since the supervisor itself may have been paused.
             waited, self._looked_at = min(now - self._looked_at, 2), now
             self._silence = 0 if self._shows_life() else self._silence + waited
-            # One that keeps falling silent as it starts gets ever more time, or it might never get going.
-            if self._silence >= self._hang_seconds * max(self._early_hangs, 1) ** 2:
+            if self._silence >= self._hang_seconds:
                 log.warning("%s has given no sign of life for %.0f s", self.name, self._silence)
-                self._early_hangs, self._silence = self._early_hangs + 1, 0
+                self._silence = 0
                 os.killpg(child.pid, signal.SIGKILL)
         return child.poll()
 
     def _shows_life(self) -> bool:
-        return self._listen()
+        starting = time.monotonic() - self._start_at < _STARTING_SECONDS
+        return self._listen() or bool(starting and self._child and _is_busy(self._child.pid))
 
     def _listen(self) -> bool:
         """Whether it has printed anything since the last time."""
@@ -182,6 +181,13 @@ def stop_all(processes: Sequence[Process], deadline: float) -> None:
         process.ask_to_stop()
     for process in processes:
         process.reap(deadline - time.monotonic())
+
+
+def _is_busy(pid: int) -> bool:
+    """Loading a native library holds the interpreter's lock, and so stops the heartbeat."""
+    with suppress(psutil.Error):
+        return psutil.Process(pid).status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    return False
 
 
 def _describe(status: int) -> str:
