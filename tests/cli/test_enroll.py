@@ -111,6 +111,7 @@ def test_a_roster_gives_ids_to_people_enrolled_from_the_same_photos(portico, wit
 def test_lost_zeros_make_no_second_person(with_roster, store):
     with_roster("id,name\n00417,Ada\n")
     assert "may be 00417" in with_roster("id,name\n417,Ada\n").err
+    assert "may be 417 as a number" in with_roster("id,name\n417.0,Ada\n").err
     assert store.people.count() == 1
 
 

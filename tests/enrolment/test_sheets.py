@@ -53,7 +53,7 @@ def test_cells_are_read_as_the_spreadsheet_shows_them(file, epoch):
     [
         ([12345678901234567890, "Ada"], "shortened the id"),
         ([1, "#N/A"], "a formula that failed"),
-        ([1, "Ada", 47941], "not a date"),
+        ([1, "Ada", 47941], "format that column as dates"),
     ],
 )
 def test_a_cell_that_has_lost_its_value_refuses_its_row(file, line, problem):

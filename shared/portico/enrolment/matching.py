@@ -93,8 +93,14 @@ class RosterMatcher:
         return replace(applicant, needs_photo=bool(photos), from_folder=True)
 
     def _check_zeros(self, external_id: str) -> None:
-        """Spreadsheets turn 00417 into 417, which would make a second person, or bring an erased one back."""
-        if not external_id.isdigit() or external_id in self._stored:
+        """Spreadsheets turn 00417 into 417 or 417.0, which would double a person, or revive an erased one."""
+        if external_id in self._stored:
+            return
+        if whole := re.fullmatch(r"(\d+)[.,]0+", external_id):
+            raise InputError(
+                f"the id {external_id} may be {whole[1]} as a number; format that column as text"
+            )
+        if not external_id.isdigit():
             return
         longer = (external_id.zfill(width) for width in range(len(external_id) + 1, 13))
         others = self._spellings.get(external_id.lstrip("0")) or filter(self._store.people.was_erased, longer)

@@ -154,7 +154,8 @@ def _end_of(day: str) -> datetime:
         with suppress(ValueError):
             readings.add(datetime.strptime(re.sub(r"[ T]0?0:00(:00)?$", "", day), layout).replace(tzinfo=UTC))
     if not readings:
-        raise InputError(f"the end date {day} is not a date; write it as YYYY-MM-DD")
+        advice = "format that column as dates" if day.isdigit() else "write it as YYYY-MM-DD"
+        raise InputError(f"the end date {day} is not a date; {advice}")
     if len(readings) > 1:
         either = " or ".join(f"{one:%Y-%m-%d} for {one.day} {one:%B}" for one in sorted(readings))
         raise InputError(f"the end date {day} can be read in two ways; write {either}")
