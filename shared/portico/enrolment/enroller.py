@@ -51,7 +51,9 @@ class Enroller:
         self._screen = Screen(everybody)
 
     def enrol(self, applicant: Applicant) -> Enrolment:
-        (enrolment,) = self.enrol_all([applicant])
+        """One photo at a time, on the caller's thread, which bounds the memory that a request takes."""
+        examined = [self._examine(self._live.engine, (applicant, offer)) for offer in applicant.photos]
+        (enrolment,) = self._finish([self._as_known(applicant, examined, {applicant.name})])
         return enrolment
 
     def enrol_all(self, applicants: Sequence[Applicant]) -> Iterator[Enrolment]:

@@ -1,10 +1,14 @@
 import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import pytest
 from PIL import Image
 
 from portico import samples
+from portico.enrolment import enroller
+from portico.errors import InputError
 from portico.gateway.guard import MAX_FILES
 from tests.support.faces import aligned, blurred
 from tests.support.photos import saved
@@ -90,6 +94,18 @@ def test_a_confirmation_is_for_one_photo_whatever_its_name_and_excuses_no_flaw(s
 def test_every_photo_of_a_full_request_can_be_confirmed(gateway):
     reply = enrol(gateway.client, *[b"x"] * MAX_FILES, name="Ada", confirm=list(range(MAX_FILES)))
     assert len(reply.json()["photos"]) == MAX_FILES
+
+
+def test_one_thread_decodes_all_the_photos_of_all_requests(gateway, monkeypatch):
+    def decode(_):
+        threads.append(threading.current_thread())
+        raise InputError("is empty")
+
+    threads = []
+    monkeypatch.setattr(enroller, "decode_photo", decode)
+    with ThreadPoolExecutor(5) as pool:
+        list(pool.map(lambda name: enrol(gateway.client, *[b"x"] * MAX_FILES, name=name), "ABCDE"))
+    assert (len(threads), len(set(threads))) == (5 * MAX_FILES, 1)
 
 
 @pytest.mark.parametrize("place", [-1, 1, "0.png"])

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from portico.enrolment.applicants import Applicant, Enrolment, Offer
 from portico.enrolment.enroller import Enroller
+from portico.enrolment.gallery import LiveGallery
 from portico.enrolment.identification import Identification, identify_photo
 from portico.enrolment.judging import JudgedPhoto, judge_stored
 from portico.enrolment.passages import passage_photo
@@ -72,11 +73,14 @@ def enrol(
     if form.consent:
         details["consent"] = form.consent
     person_id = gateway.store.people.get(form.person_id).id if form.person_id else None
-    with gateway.faces.gallery(everybody=True) as live:  # so only one request's files are in memory
+
+    def read_and_enrol(live: LiveGallery) -> Enrolment:  # so only one request's files are in memory
         uploads = [Offer(photo.filename or "photo", photo.file.read()) for photo in form.photos]
         offers = [replace(one, confirmed=place in form.confirm) for place, one in enumerate(uploads + faces)]
         applicant = Applicant(form.name or None, offers, person_id, details, revive=revive)
-        enrolment = Enroller(live, caller.actor).enrol(applicant)
+        return Enroller(live, caller.actor).enrol(applicant)
+
+    enrolment = gateway.faces.look_at_upload(read_and_enrol, everybody=True)
     if enrolment.reason == WAS_ERASED:
         raise ErasedError("one of the photos is of somebody who was erased")
     return replace(enrolment, person=enrolment.person and as_seen_by(caller, enrolment.person))
@@ -98,10 +102,9 @@ def list_weak_photos(person_id: str, gateway: TheGateway) -> Page[WeakPhoto]:
 @router.post("/identify")
 def identify(photo: Annotated[UploadFile, File()], gateway: TheGateway, caller: TheCaller) -> Identification:
     """Whose is the photo's main face? The photo is not kept."""
-    with gateway.faces.gallery() as live:
-        try:
-            found = identify_photo(photo.file.read(), live)
-        except InputError as error:
-            raise type(error)(f"the photo {error}") from None
+    try:
+        found = gateway.faces.look_at_upload(lambda live: identify_photo(photo.file.read(), live))
+    except InputError as error:
+        raise type(error)(f"the photo {error}") from None
     gateway.store.audit.record(caller.actor, "photo.identified", found.person_id or "")
     return found
