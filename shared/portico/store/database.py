@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from sqlalchemy import URL, ColumnElement, Connection, Table, bindparam, exc, select, tuple_
+from sqlalchemy import URL, ColumnElement, Connection, Select, Table, bindparam, exc, select, tuple_
 
 from portico.errors import InputError, UnavailableError
 from portico.store import schema
@@ -124,11 +124,9 @@ def _cause(error: Exception) -> str:
     return "another program keeps it locked" if cause == "database is locked" else cause
 
 
-def first_rows(table: Table, condition: ColumnElement[bool], limit: int) -> ColumnElement[bool]:
-    """For an update or a delete, which take no LIMIT."""
-    return tuple_(*table.primary_key).in_(
-        select(*table.primary_key).where(condition).limit(limit).correlate(None)
-    )
+def among(table: Table, keys: Select[*tuple[Any, ...]]) -> ColumnElement[bool]:
+    """The rows whose primary keys a query gives: an update or a delete takes no LIMIT of its own."""
+    return tuple_(*table.primary_key).in_(keys.correlate(None))
 
 
 def put(connection: Connection, table: Table, **values: Any) -> None:

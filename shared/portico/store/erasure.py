@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
-from sqlalchemy import Connection, func, select, union
+from sqlalchemy import Connection, Select, Table, func, select, union
 
 from portico.errors import ConflictError, UnavailableError
 from portico.store import tombstones
 from portico.store.audit import Audit
-from portico.store.database import Database, first_rows
+from portico.store.database import Database, among
 from portico.store.events import emit_about_person
 from portico.store.gallery import mark_changed
 from portico.store.keys import drop_picture_keys
@@ -144,15 +145,20 @@ def _step(connection: Connection, person_id: str) -> bool:
 
 def _delete_some(connection: Connection, person_id: str) -> bool:
     blank = events.update().values(person_id=None, fields=None)
-    theirs = select(passages.c.seq, passages.c.id).where(passages.c.person_id == person_id)
-    if walks := connection.execute(theirs.order_by(passages.c.started_at).limit(PASSAGES)).all():
+    theirs = _first_of(person_id, passages, PASSAGES).add_columns(passages.c.id)
+    if walks := connection.execute(theirs).all():
         seqs = [walk.seq for walk in walks]
         connection.execute(blank.where(events.c.subject.in_([walk.id for walk in walks])))
         connection.execute(passages.delete().where(passages.c.seq.in_(seqs)))
         drop_picture_keys(connection, seqs)
         return True
-    statements = (
-        candidates.delete().where(first_rows(candidates, candidates.c.person_id == person_id, ROWS)),
-        blank.where(first_rows(events, events.c.person_id == person_id, ROWS)),
+    return any(
+        connection.execute(change.where(among(table, _first_of(person_id, table, ROWS)))).rowcount
+        for table, change in ((candidates, candidates.delete()), (events, blank))
     )
-    return any(connection.execute(statement).rowcount for statement in statements)
+
+
+def _first_of(person_id: str, table: Table, limit: int) -> Select[*tuple[Any, ...]]:
+    """Asked for equality, PostgreSQL looks for a frequent person by reading the table from its start."""
+    theirs = table.c.person_id.between(person_id, person_id)
+    return select(*table.primary_key).where(theirs).order_by(table.c.person_id).limit(limit)

@@ -11,7 +11,7 @@ from portico.errors import UnavailableError
 from portico.settings.retention import Retention
 from portico.store.baselines import LIVE
 from portico.store.clock import LARGE_JUMP, RetentionClock
-from portico.store.database import Database, counter, first_rows, put
+from portico.store.database import Database, among, counter, put
 from portico.store.erasure import finish_abandoned
 from portico.store.events import FLOOR
 from portico.store.keys import drop_picture_keys
@@ -118,8 +118,8 @@ class Housekeeping:
 
 
 def _delete_some(connection: Connection, table: Table, due: ColumnElement[bool]) -> bool:
-    delete = table.delete().where(first_rows(table, due, BATCH)).returning(*table.primary_key)
-    deleted = connection.scalars(delete).all()
+    batch = among(table, select(*table.primary_key).where(due).limit(BATCH))
+    deleted = connection.scalars(table.delete().where(batch).returning(*table.primary_key)).all()
     if table in (passages, pictures):  # the key of each begins with the passage's `seq`
         drop_picture_keys(connection, deleted)
     return len(deleted) == BATCH

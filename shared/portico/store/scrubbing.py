@@ -4,7 +4,8 @@ Only the small tables that hold names and keys are rewritten, each by itself. Se
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from sqlalchemy import Connection, Table, exc, text
@@ -57,8 +58,8 @@ def _scrub_sqlite(connection: Connection) -> None:
     connection.exec_driver_sql("PRAGMA temp_store = MEMORY")
     connection.exec_driver_sql("PRAGMA cache_size = -65536")  # kB; so that no page is written twice
     for table in REWRITTEN:
-        _refill(connection, table)
-        time.sleep(PAUSE)
+        with _resting_after():
+            _refill(connection, table)
     _wait_for(partial(_empty_log, connection))
 
 
@@ -99,7 +100,8 @@ def _scrub_postgresql(connection: Connection) -> None:
     _wait_for(lambda: not connection.scalar(_OLDER_READERS, after_erasure))
     connection.exec_driver_sql(f"SET lock_timeout = {MOMENT}")  # everybody else queues behind this wait
     for name in (*(table.name for table in REWRITTEN), "pg_statistic"):
-        _wait_for(partial(_vacuum, connection, name))
+        with _resting_after():
+            _wait_for(partial(_vacuum, connection, name))
 
 
 def _vacuum(connection: Connection, table: str) -> bool:
@@ -110,6 +112,14 @@ def _vacuum(connection: Connection, table: str) -> bool:
             return False
         raise
     return True
+
+
+@contextmanager
+def _resting_after() -> Iterator[None]:
+    """For as long as it took, so that no writer has to wait through two rewrites."""
+    start = time.monotonic()
+    yield
+    time.sleep(time.monotonic() - start)
 
 
 def _wait_for(done: Callable[[], bool]) -> None:
