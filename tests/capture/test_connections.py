@@ -7,18 +7,20 @@ import socket
 import socketserver
 import ssl
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import av
 import cv2
 import numpy as np
 import pytest
 
-from portico.capture import reasons
+from portico.capture import reasons, retries
 from portico.capture.live import Connection
 from portico.capture.reasons import PasswordError
 from portico.capture.receiving import Receiver
-from portico.capture.retries import Retries
+from portico.capture.retries import Retries, SharedLogin
 from portico.capture.sources import parse_sources
 from portico.errors import UnavailableError
 from portico.settings.cameras import Camera
@@ -28,8 +30,8 @@ from tests.support.needs import free_port
 from tests.support.videos import walk
 
 
-def source_of(url, **settings):
-    return parse_sources([], {"door": Camera(source=url, read_timeout=60, **settings)})[0]
+def source_of(url, name="door", **settings):
+    return parse_sources([], {name: Camera(source=url, read_timeout=60, **settings)})[0]
 
 
 def read(url, count=1, home=None, **settings):
@@ -168,6 +170,68 @@ def test_a_refused_password_is_tried_at_most_twice_in_any_half_hour():
     assert min(np.diff(tries)) >= 300 and min(tries[2:] - tries[:-2]) > 1800
     assert retries.wait_after(UnavailableError(), seconds_up=60) == 0.5
     assert retries.wait_after(PasswordError(), seconds_up=0) == 300
+
+
+def test_a_recorders_channels_together_send_a_wrong_password_twice(answering, monkeypatch):
+    monkeypatch.setattr(retries, "_LONGEST_TURN", 30)  # for a busy machine
+    url, heard = answering("rtsp", 401, 'WWW-Authenticate: Digest realm="a", nonce="b"')
+    with ThreadPoolExecutor(8) as threads:
+        errors = list(threads.map(lambda channel: failure(url + channel, name=channel), "12345678"))
+    assert sum("Authorization" in request for request in heard) == 2
+    assert all("refused the user name or password" in str(error) for error in errors)
+    assert isinstance(failure(url.replace("hunter2", "corrected")), PasswordError)
+    assert sum("Authorization" in request for request in heard) == 3
+
+
+def test_a_channel_that_hangs_holds_no_other_up_for_long(mjpeg_camera, monkeypatch):
+    monkeypatch.setattr(retries, "_LONGEST_TURN", 0.1)
+    url = mjpeg_camera(password="hunter2").url
+    hanging = source_of(url, "hall")
+    with retries.login_of(hanging).attempt(hanging):
+        assert read(url)[0]
+
+
+@pytest.fixture
+def recorder(monkeypatch):
+    """`run(channels, hours, takes)` reconnects each as capture does, and gives each login's time and fate."""
+    clock, login = SimpleNamespace(now=0.0), SharedLogin()
+    monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def run(channels, hours, takes):
+        sources = {name: source_of("rtsp://viewer:hunter2@127.0.0.1/door", name) for name in channels}
+        due, waits = dict.fromkeys(channels, clock.now), {name: Retries() for name in channels}
+        end, logins = clock.now + 3600 * hours, []
+        while due and (turn := min(due, key=due.get)) and due[turn] < end:
+            clock.now = due.pop(turn) + 0.001
+            try:
+                with login.attempt(sources[turn]) as accepted:
+                    logins.append((clock.now, turn, turn in takes))
+                    if turn not in takes:
+                        raise PasswordError
+                    accepted()
+            except UnavailableError as error:
+                due[turn] = clock.now + waits[turn].wait_after(error, seconds_up=0)
+        return logins
+
+    return run
+
+
+@pytest.mark.parametrize("channels", ["a", "ab", "abcdefgh"])
+@pytest.mark.parametrize("worked_before", [False, True])
+def test_a_recorder_gets_two_wrong_logins_in_any_half_hour(recorder, channels, worked_before):
+    if worked_before:
+        recorder(channels, 1, takes=channels)
+    times = np.array([at for at, *_ in recorder(channels, 3, takes="")])
+    assert len(times) >= 6 and min(times[2:] - times[:-2]) >= 1800
+
+
+@pytest.mark.parametrize(("forbidden", "seconds"), [("a", 1), ("ab", 1815)])
+def test_channels_that_the_user_may_not_see_do_not_shut_the_others_out(recorder, forbidden, seconds):
+    logins = recorder(forbidden + "yz", 1, takes="yz")
+    assert {channel for at, channel, accepted in logins if accepted and at < seconds} == {"y", "z"}
+    # Once it has worked, a channel reconnects at once.
+    recorder("abc", 0.01, takes="")
+    assert [channel for _, channel, _ in recorder("z", 0.001, takes="z")] == ["z"]
 
 
 def serve_snapshots(camera, pictures, suffix=".jpg", sized=True):

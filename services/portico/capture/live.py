@@ -14,6 +14,7 @@ from portico.capture.decoding import VideoPacket
 from portico.capture.raw import RawFrame, Timeline
 from portico.capture.reasons import DAMAGED, ENDED, SILENT, down, explain
 from portico.capture.receiving import Receiver
+from portico.capture.retries import login_of
 from portico.capture.sources import Source
 from portico.capture.turns import Turn
 from portico.fair_share import MAX_LAG
@@ -119,10 +120,13 @@ class Connection:
     def _drain(self) -> None:
         if self._home:
             self._of_certificate = certificate_advice(self.source, self._home)
-        try:
-            for number, packet in enumerate(self._receiver.packets()):
-                if self._inbox.qsize() < _MOST_WAITING:
-                    self._inbox.put(_Arrival(number, time.time(), packet))
-        except av.FFmpegError as error:
-            raise explain(error, self.source) from None
+        with login_of(self.source).attempt(self.source) as accepted:
+            try:
+                for number, packet in enumerate(self._receiver.packets()):
+                    if number == 0:
+                        accepted()
+                    if self._inbox.qsize() < _MOST_WAITING:
+                        self._inbox.put(_Arrival(number, time.time(), packet))
+            except av.FFmpegError as error:
+                raise explain(error, self.source) from None
         raise down(self.source, ENDED)

@@ -12,6 +12,10 @@ SILENT = "no picture came in time: check the camera's power and network"
 ENDED = "the stream ended: the camera restarted, or closed the connection"
 DAMAGED = "it sends damaged data, or no video: check the network, and that it sends H.264, H.265 or MJPEG"
 
+_WRONG_LOGIN = (
+    "{}: it refused the user name or password{}. To avoid a lock-out, "
+    "the next try is minutes away: correct them, and restart Portico"
+)
 _HUNG_UP = "it hung up: check the URL's scheme and port, and how many viewers the camera allows"
 _UNREACHABLE = "it cannot be reached: check its address, power and network"
 _BY_CLASS: dict[type, str] = {
@@ -69,6 +73,12 @@ def down(source: Source, reason: str) -> UnavailableError:
     return UnavailableError(f"{source.shown}: {reason}")
 
 
+def withheld(source: Source, refused: list[str]) -> UnavailableError:
+    """For a login that was not sent. A channel that was refused itself waits longer, so others go first."""
+    kind = PasswordError if source.name in refused else UnavailableError
+    return kind(_WRONG_LOGIN.format(source.shown, f" for {' and '.join(sorted(set(refused)))}"))
+
+
 def _refusal(source: Source) -> UnavailableError:
     if (algorithm := probing.digest_algorithm(source)) and algorithm not in _DIGESTS:
         return down(  # no password was sent, so there is no lock-out to fear
@@ -76,10 +86,7 @@ def _refusal(source: Source) -> UnavailableError:
             f"it asks for a {algorithm} digest, which this version of FFmpeg cannot give: "
             "set the camera's digest algorithm to MD5, or install PyAV 19.1 or later",
         )
-    return PasswordError(
-        f"{source.shown}: it refused the user name or password. To avoid a lock-out, "
-        "the next try is minutes away: correct them, and restart Portico"
-    )
+    return PasswordError(_WRONG_LOGIN.format(source.shown, ""))
 
 
 def _behind_io_error(source: Source) -> str:

@@ -49,6 +49,12 @@ class Source:
         return f"{url['scheme']}://{url['host']}" if url else self.location
 
     @property
+    def login(self) -> str | None:
+        """`user:password`, as typed."""
+        url = _URL.fullmatch(self.location)
+        return url["login"] if url else None
+
+    @property
     def encrypted(self) -> bool:
         return self.shown.lower().startswith(("rtsps://", "https://"))
 
