@@ -1,4 +1,4 @@
-"""USB cameras: FFmpeg's own V4L2 code on a mock device, and what is asked of AVFoundation."""
+"""FFmpeg's own V4L2 code on a mock USB camera, and what is asked of AVFoundation and of graphics cards."""
 
 import errno
 import os
@@ -9,7 +9,7 @@ from threading import Event
 import av
 import pytest
 
-from portico.capture import receiving
+from portico.capture import hardware, receiving
 from portico.capture.sources import Source
 from portico.settings.cameras import Camera
 from tests.support.needs import ROOT, program
@@ -83,3 +83,12 @@ def test_a_macs_camera_is_asked_for_a_rate_that_it_has(tmp_path, monkeypatch, ta
     source = Source("door", "device", "0", Camera(ffmpeg_options=options))
     assert len(list(receiving.Receiver(source, Event()).packets())) == 3
     assert rates == asked
+
+
+def test_a_hardware_decoder_is_named_in_any_case(monkeypatch):
+    built_in = av.Codec("h264", "r").hardware_configs[0].device_type.name
+    assert "found no device" in hardware.hardware_advice(built_in.upper())
+    asked = []
+    monkeypatch.setattr(hardware, "HWAccel", asked.append)
+    hardware.hardware_for(Camera(hardware_decoder=built_in.upper()))
+    assert asked == [built_in]

@@ -11,7 +11,7 @@ def hardware_for(camera: Camera) -> HWAccel | None:
     if camera.hardware_decoder is None:
         return None
     try:
-        hardware = HWAccel(camera.hardware_decoder)
+        hardware = HWAccel(camera.hardware_decoder.lower())
         return hardware if av.CodecContext.create("h264", "r", hardware).is_hwaccel else None
     except (ValueError, av.FFmpegError):
         return None
@@ -22,7 +22,7 @@ def hardware_advice(wanted: str) -> str:
     built_in = {config.device_type.name for config in av.Codec("h264", "r").hardware_configs}
     cause = (
         "found no device or driver that can decode this video"
-        if wanted in built_in
+        if wanted.lower() in built_in
         else f"is not in this build of FFmpeg, which has {' and '.join(sorted(built_in)) or 'none'}"
     )
     return f'The CPU decodes the video, since hardware_decoder "{wanted}" {cause}.'
