@@ -47,6 +47,12 @@ def failure(url, **settings):
     return caught.value
 
 
+@pytest.fixture(autouse=True)
+def no_earlier_logins(monkeypatch):
+    """A later test's server may get the same port."""
+    monkeypatch.setattr(retries, "_LOGINS", {})
+
+
 @pytest.fixture
 def new_certificate(tmp_path_factory):
     return lambda: certify(tmp_path_factory.mktemp("tls"))
