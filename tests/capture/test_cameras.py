@@ -14,14 +14,15 @@ from prometheus_client import REGISTRY
 
 from portico.bus import keys
 from portico.bus.cameras import camera_states, mirror_zones
-from portico.bus.messages import End, Frame, FromCapture
+from portico.bus.messages import End, Frame, FromCapture, Tick
 from portico.capture import freezing, live, receiving, worker
+from portico.capture.decoding import Decoder
 from portico.capture.sources import parse_sources
 from portico.capture.stage import CaptureStage
 from portico.packing import unpack
 from portico.settings import Settings
 from portico.settings.cameras import Camera
-from tests.support.videos import coloured, room, walk, write_video
+from tests.support.videos import coloured, noisy_room, room, walk, with_face, write_video
 from tests.support.waiting import until
 
 
@@ -288,3 +289,98 @@ def test_a_watched_still_room_is_refreshed_under_the_stored_zone(capturing, mjpe
     mirror_zones(bus, {"door": zone})
     bus.set(keys.watched("door"), 1)
     assert capture.next(where=lambda frame: not frame.changed and frame.watch.zone == zone)
+
+
+def calm_room():
+    """Steady from key frame to key frame, though no two of those in a row are the same."""
+    return [room()] * 15 + [room() + 1] * 15
+
+
+def await_standby():
+    before = metric("frames_undecoded_total")
+    until(lambda: metric("frames_undecoded_total") > before + 20, 60)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_an_undecoded_camera_is_still_watched(capturing, rtsp_camera, bus, codec):
+    camera = rtsp_camera(calm_room(), codec)
+    capture = capturing(camera.url)
+    first = capture.next()
+    await_standby()
+    since = time.time()
+    ticks = [capture.next(Tick, where=lambda tick: tick.sent_at > since) for _ in range(4)]
+    assert (np.diff([tick.at for tick in ticks]) >= 0).all()
+    state = capture.state("up")
+    assert state.fps == pytest.approx(15, abs=3) and state.problem.part == "alignment"  # none runs here
+
+    camera.pictures = walk()
+    walker = capture.next(where=lambda frame: frame.changed)
+    assert walker.opening == first.opening and walker.at > ticks[-1].at
+
+    camera.pictures = calm_room()
+    await_standby()
+    since = time.time()
+    bus.set(keys.watched("door"), 1)
+    capture.next(where=lambda frame: frame.at > since)
+    bus.delete(keys.watched("door"))
+
+    await_standby()
+    camera.damaged = True
+    assert "damaged data" in capture.next(End).reason
+
+
+@pytest.mark.slow
+def test_an_undecoded_camera_is_found_frozen_and_found_silent(capturing, rtsp_camera, monkeypatch):
+    monkeypatch.setattr(freezing, "_SECONDS", 2)
+    camera = rtsp_camera(calm_room())
+    capture = capturing(camera.url)
+    await_standby()
+    camera.pictures = [room()]
+    assert capture.state("down").reason == freezing.FROZEN
+    camera.frozen = True
+    assert "no picture came in time" in capture.next(End).reason
+
+
+@pytest.mark.slow
+def test_the_time_to_decode_what_was_held_sheds_nothing(capturing, rtsp_camera, monkeypatch):
+    camera, feed, delays = rtsp_camera(calm_room()), Decoder.feed, [2]
+    capture = capturing(camera.url, {"read_timeout": 20})
+    capture.next()
+    await_standby()
+    before = metric("frames_dropped_total", reason="overload")
+    monkeypatch.setattr(
+        Decoder, "feed", lambda *given: time.sleep(delays.pop() if delays else 0) or feed(*given)
+    )
+    camera.pictures = walk()
+    first = capture.next()
+    capture.next(where=lambda frame: frame.at > first.at + 3)
+    assert not delays and metric("frames_dropped_total", reason="overload") == before
+
+
+@pytest.mark.slow
+def test_a_substream_watches_for_a_grainy_camera_until_it_fails(capturing, rtsp_camera, caplog):
+    grain = noisy_room(37)
+    large, small = (
+        rtsp_camera(grain),
+        rtsp_camera([picture[::2, ::2] for picture in grain], password="hunter2"),
+    )
+    capture = capturing(large.url, {"substream": small.url})
+    capture.next()
+
+    def walk_past():
+        since, before = time.time(), (large.pictures, small.pictures)
+        large.pictures = [with_face(picture, 5 * step) for step, picture in enumerate(grain)]
+        small.pictures = [picture[::2, ::2] for picture in large.pictures]
+        capture.next(where=lambda frame: frame.changed and frame.at > since + 0.5)
+        large.pictures, small.pictures = before
+
+    before, start = metric("frames_undecoded_total"), time.time()
+    capture.next(Tick, where=lambda tick: tick.at > start + 8)
+    assert metric("frames_undecoded_total") == before
+    walk_past()
+    await_standby()
+    small.server.stop()
+    until(lambda: "the substream of door is down" in caplog.text)
+    walk_past()
+    assert "hunter2" not in caplog.text and capture.state("up")

@@ -27,10 +27,10 @@ def read_clip(
     recording = open_recording(Source(name, "folder" if Path(path).is_dir() else "file", str(path), camera))
     watch = watch_of(camera, every_frame=every_frame, detail=detail)
     stage = CaptureStage(name, camera, watch, "file")
-    for jumps, stretch in groupby(recording.frames(start), lambda _: recording.jumps):
+    for jumps, stretch in groupby(recording.frames(start, stage=stage), lambda _: recording.jumps):
         if jumps:
             yield stage.end(time.time())
-            stage = CaptureStage(name, camera, watch, "file")
+            stage.reopen()
         yield from filter(None, map(stage.process, stretch))
     yield stage.end(time.time(), recording.flaw)
 

@@ -9,6 +9,10 @@ from av import VideoFrame
 Decode = Callable[[], VideoFrame | None]
 
 
+def undecoded() -> None:
+    """The `Decode` of a frame of the empty door that was never decoded."""
+
+
 @dataclass(frozen=True, slots=True)
 class RawFrame:
     index: int

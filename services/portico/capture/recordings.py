@@ -15,6 +15,8 @@ from portico.capture.clock import RecordingClock
 from portico.capture.decoding import Decoder, VideoPacket, open_video
 from portico.capture.raw import Decode, RawFrame
 from portico.capture.sources import Source
+from portico.capture.stage import CaptureStage
+from portico.capture.standby import Standby
 from portico.errors import InputError
 
 _LONGEST_GAP = 10  # seconds; as in FFmpeg, a longer jump in a format like TS is a new clock and not a pause
@@ -38,11 +40,14 @@ class VideoFile:
         self.rate, self.advice = self._decoder.rate, self._decoder.advice
         self.jumps = 0  # in the timestamps, up to the frame given last; no walk goes on across one
 
-    def frames(self, start: float, admit: Admit | None = None) -> Iterator[RawFrame]:
+    def frames(
+        self, start: float, admit: Admit | None = None, stage: CaptureStage | None = None
+    ) -> Iterator[RawFrame]:
+        """Given the `stage` that takes the frames, those of an empty door may be left undecoded."""
         decoder = self._decoder
         restarts = Flags.ts_discont in Flags(self._container.format.flags)
         clock = RecordingClock(start, 1 / self.rate, _LONGEST_GAP if restarts else math.inf)
-        for index, (at, decode) in enumerate(clock.date(self._stamped(clock, admit))):
+        for index, (at, decode) in enumerate(clock.date(self._stamped(clock, admit, stage))):
             self.jumps = clock.jumps
             if decode:
                 yield RawFrame(index, at, time.time(), decode, decoder.pixel_shape)
@@ -52,13 +57,15 @@ class VideoFile:
             self.flaw = f"damaged or truncated: {decoder.damaged} of its frames could not be decoded"
 
     def _stamped(
-        self, clock: RecordingClock, admit: Admit | None
+        self, clock: RecordingClock, admit: Admit | None, stage: CaptureStage | None
     ) -> Iterator[tuple[float | None, Decode | None]]:
+        standby: Standby[None] = Standby(self._decoder, stage)
         for packet in self._packets():
-            if admit and packet.size and not admit(clock.at, packet.is_keyframe):
+            is_shed = admit and packet.size and not admit(clock.at, packet.is_keyframe)
+            for frame in standby.wake() if is_shed else standby.feed(packet, None):
+                yield frame.stamp, frame.decode
+            if is_shed:
                 yield self._decoder.skip(packet), None
-            else:
-                yield from self._decoder.feed(packet)
 
     def _packets(self) -> Iterator[VideoPacket]:
         with self._container as container:
@@ -92,7 +99,9 @@ class FrameFolder:
         if not self._files:
             raise InputError(f"{source.shown} holds no frames")
 
-    def frames(self, start: float, admit: Admit | None = None) -> Iterator[RawFrame]:
+    def frames(
+        self, start: float, admit: Admit | None = None, stage: CaptureStage | None = None
+    ) -> Iterator[RawFrame]:
         for index, file in enumerate(self._files):
             if admit is None or admit(start + (index - 1) / self.rate, True):
                 yield RawFrame(index, start + index / self.rate, time.time(), partial(self._read, file))

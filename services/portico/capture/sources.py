@@ -55,6 +55,18 @@ class Source:
         return url["login"] if url else None
 
     @property
+    def substream(self) -> "Source | None":
+        """The camera's small stream, as a source of its own. A recording that is replayed has none."""
+        if not (self.live and self.camera.standby and self.camera.substream):
+            return None
+        location = self.camera.substream.get_secret_value().strip()
+        url = _URL.fullmatch(location)
+        if not (url and url["scheme"].lower() in _KINDS and len(location) <= _LONGEST_SOURCE):
+            raise SettingsError(f"the substream of {self.name} must be an RTSP or HTTP URL")
+        camera = self.camera.model_copy(update={"hardware_decoder": None})
+        return Source(f"the substream of {self.name}", _kind(location), location, camera)
+
+    @property
     def encrypted(self) -> bool:
         return self.shown.lower().startswith(("rtsps://", "https://"))
 
@@ -94,6 +106,7 @@ def parse_sources(arguments: Sequence[str], cameras: Mapping[str, Camera]) -> li
         kind = _kind(location)
         name = name or _free_name(location, {*given, *(source.name for source in sources)})
         sources.append(Source(name, kind, location, cameras.get(name, Camera())))
+        sources[-1].substream  # noqa: B018 (a mistake in it stops the command now)
     return sources
 
 

@@ -4,25 +4,27 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 
 from msgspec.structs import replace
 from prometheus_client import Counter, Gauge
 
 from portico.bus.connection import connect
 from portico.bus.feed import Feed
-from portico.bus.messages import Frame
+from portico.bus.messages import Frame, FromCapture
 from portico.capture.freezing import FROZEN, FreezeDetector
 from portico.capture.hardware import hardware_for
 from portico.capture.live import Connection
 from portico.capture.pace import Pace
-from portico.capture.raw import RawFrame
+from portico.capture.raw import RawFrame, undecoded
 from portico.capture.recordings import open_recording
 from portico.capture.retries import Retries
 from portico.capture.sources import Source
-from portico.capture.stage import CaptureStage, watch_of
+from portico.capture.stage import IDLE_TICK_EVERY, CaptureStage, watch_of
+from portico.capture.substream import Substream
 from portico.capture.turns import Cores, Turn, usable_cores
 from portico.errors import PorticoError, UnavailableError
 from portico.metrics import STAGE_SECONDS, Shedding
@@ -34,6 +36,7 @@ _REPORT_EVERY = 5  # seconds over which the frame rate is measured
 
 _FRAMES = Counter("portico_frames_total", "Frames read from a source.", ["camera"])
 _SKIPPED = Counter("portico_frames_skipped_total", "Frames left out by the rate or the gate.", ["camera"])
+_UNDECODED = Counter("portico_frames_undecoded_total", "Frames of an empty door, never decoded.", ["camera"])
 _UP = Gauge("portico_camera_up", "1 while a live camera delivers pictures.", ["camera"])
 
 log = logging.getLogger(__name__)
@@ -99,6 +102,8 @@ class _Reader:
         self._turn = turn
         self._guard = Guard(f"the reader of {source.name}", at_least=source.camera.read_timeout + 5)
         self._read, self._skipped = _FRAMES.labels(source.name), _SKIPPED.labels(source.name)
+        self._undecoded = _UNDECODED.labels(source.name)
+        self._sent_at = 0.0
         self._shed = Shedding(source.name, "overload", "capture cannot keep up")
         self._outage: str | None = None  # as last logged
         self._advice: tuple[str, ...] = ()  # what reading the source has shown about its settings
@@ -106,12 +111,14 @@ class _Reader:
     def play_recording(self, start: float | None) -> None:
         recording, stage = open_recording(self.source), self._new_stage()
         start, pace = time.time() if start is None else start, Pace(self._turn, self.stop, self._count_shed)
-        frames = pace.play(recording.frames(start, pace.admit)) if self.paced else recording.frames(start)
+        frames = recording.frames(start, pace.admit if self.paced else None, stage)
         try:
-            for jumps, stretch in groupby(frames, lambda _: recording.jumps):
+            for jumps, stretch in groupby(
+                pace.play(frames) if self.paced else frames, lambda _: recording.jumps
+            ):
                 if jumps:
                     self._end(stage, "its timestamps jump")
-                    stage = self._new_stage()
+                    stage.reopen()
                 self._pass_on(stretch, stage, lambda: recording.advice)
                 if self.stop.is_set():
                     break
@@ -124,11 +131,11 @@ class _Reader:
 
     def follow_camera(self, home: Path) -> None:
         _UP.labels(self.source.name).set(0)
-        retries = Retries()
+        retries, substream = Retries(), self._start_substream()
         while not self.stop.is_set():
             stage, began = self._new_stage(), time.time()
             with self._guard:
-                error = self._connect_once(stage, home)
+                error = self._connect_once(stage, substream, home)
             reason = str(error or "stopped")
             if stage.at:
                 self._end(stage, reason)
@@ -136,11 +143,21 @@ class _Reader:
                 self._report_down(reason)
             self.stop.wait(retries.wait_after(error, seconds_up=stage.at - began))
 
-    def _connect_once(self, stage: CaptureStage, home: Path) -> PorticoError | None:
+    def _start_substream(self) -> Substream | None:
+        if (source := self.source.substream) is None:
+            return None
+        substream = Substream(source, lambda: self.feed.zone, self.stop)
+        Thread(target=substream.follow, name=source.name, daemon=True).start()
+        return substream
+
+    def _connect_once(
+        self, stage: CaptureStage, substream: Substream | None, home: Path
+    ) -> PorticoError | None:
         """Why the connection ended."""
         connection = Connection(self.source, self.stop, self._count_shed, self._turn, home=home)
         try:
-            self._pass_on(connection.frames(), stage, lambda: connection.advice)
+            frames = connection.frames(stage, substream, partial(self._note_held, stage))
+            self._pass_on(frames, stage, lambda: connection.advice)
         except PorticoError as error:
             return error
         except Exception:  # the boundary: whatever a camera sends, it is tried again
@@ -165,6 +182,8 @@ class _Reader:
             began = time.perf_counter()
             message = stage.process(freezing.follow(raw), self.paced and self.feed.wants_refresh)
             self._count_kept()
+            if raw.decode is undecoded:
+                self._undecoded.inc()
             if isinstance(message, Frame):
                 STAGE_SECONDS.labels("capture").observe(time.perf_counter() - began)
                 if message.changed:
@@ -173,7 +192,7 @@ class _Reader:
                 self._skipped.inc()
             if message is None:
                 continue
-            self._turn.release()  # Redis may keep it waiting
+            self._turn.release()  # a report may wait for Redis
             if freezing.frozen_for:
                 self._report_frozen(freezing.frozen_for)
                 reported = None
@@ -181,11 +200,23 @@ class _Reader:
                 self._advise(advice())
                 self._report_up(stage.size, reported, raw)
                 reported = raw
-            self.feed.send(message)
+            self._send(message)
+
+    def _note_held(self, stage: CaptureStage) -> None:
+        """The camera is alive. Its time stands still, for the held packets may yet show somebody."""
+        self._guard.note()
+        self.feed.flow.note_picture()
+        if time.monotonic() - self._sent_at >= IDLE_TICK_EVERY:
+            self._send(stage.tick(time.time()))
+            stage.wanted = self.feed.wants_refresh
+
+    def _send(self, message: FromCapture) -> None:
+        self._turn.release()  # Redis may keep it waiting
+        self._sent_at = time.monotonic()
+        self.feed.send(message)
 
     def _end(self, stage: CaptureStage, reason: str) -> None:
-        self._turn.release()
-        self.feed.send(stage.end(time.time(), reason))
+        self._send(stage.end(time.time(), reason))
 
     def _count_kept(self) -> None:
         self._guard.note()

@@ -22,6 +22,18 @@ class Camera(Section):
         description="An RTSP or HTTP URL, a device, a video file or a folder of frames.",
         examples=["rtsp://user:password@192.168.1.20/stream1"],
     )
+    substream: SecretStr | None = Field(
+        default=None,
+        description="The URL of the same camera's small stream, which tells when to decode the large one.",
+        examples=["rtsp://user:password@192.168.1.20/stream2"],
+    )
+    standby: bool = Field(default=True, description="Whether an empty door's video may be left undecoded.")
+    shortest_visit: float = Field(
+        default=0,
+        ge=0,
+        description="Seconds that everybody stays in view. Key frames that are no further apart can "
+        "then watch an empty door alone.",
+    )
     zone: tuple[tuple[Share, Share], ...] = Field(
         default=(),
         max_length=100,
