@@ -16,7 +16,7 @@ NEEDS = {
     "": "get_session sign_out describe_api get_status list_cameras get_zone",
     "events": "follow_events",
     "history": "list_passages export_passages get_passage list_outages camera_statistics",
-    "pictures": "passage_picture portrait photo_face preview",
+    "pictures": "passage_picture fused_face portrait photo_face preview",
     "people": "list_people create_person put_person get_person change_person erase_person list_photos "
     "list_weak_photos remove_photo enrol identify",
     "history people": "correct_passage",
