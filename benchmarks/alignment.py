@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.labelled import reference_engine
 from benchmarks.measuring import percent, print_table, scorer
+from portico.engines.yunet import YuNet
 from portico.vision.face import as_grey
-from portico.vision.finding.yunet import YuNet
 from portico.vision.geometry import Box
 from portico.vision.tracking.tracker import Tracker, TrackerState
 from portico.vision.tracking.watch import Watch

@@ -22,7 +22,7 @@ CLIPS = ("day", "dusk", "night", "side", "upper", "lower")
 
 # What to set, under `portico.vision`, to turn a step off.
 JOINT_ALIGNMENT = {
-    "tracking.burst.self_align": lambda faces: dict.fromkeys(range(len(faces)), Similarity()),
+    "tracking.burst.congeal": lambda faces: dict.fromkeys(range(len(faces)), Similarity()),
     "tracking.tracklet.link_by_flow": lambda before, after: None,
 }
 FUSION = {"tracking.burst.Burst.fused": lambda burst: None, "tracking.tracklet.BEST": 1}

@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.measuring import print_table
 from portico.engines import load_engine
+from portico.engines.embedder import OnnxEmbedder
 from portico.settings import load_settings
-from portico.vision.embedding.embedder import Embedder
 from tests.support.needs import reference
 from tests.support.replays import Replay, closings
 
@@ -34,10 +34,9 @@ SETS = {
 RULES = {
     "The motion's cost in association": ("tracking.association._MOST_COST", 12),
     "Looking again for a missed face": ("tracking.tracker._LINGER", 0),
-    "Coasting on the head's outline": ("tracking.tracklet._LONGEST_COAST", 0),
     "Less proof for a near, sharp face": ("tracking.tracklet._LESS_PROOF", 0),
-    "More faces when in doubt": ("tracking.reidentification._DOUBT", 0),
-    "Brightening for the detector": ("finding.finder._MOST_GAIN", 1),
+    "Allowing for grain in association": ("tracking.association._HALF_LIKENESS", 99),
+    "Brightening for the detector": ("finding.finder.brightened", lambda grey, level: grey),
     "The mirror at the edges": ("finding.finder._MIRROR", 0),
 }
 
@@ -60,7 +59,7 @@ def main():
         f"Without: {name}": rule for name, rule in RULES.items() if "--rules" in sys.argv
     }
     runs = defaultdict(list)
-    with mock.patch.object(Embedder, "__call__", remembering(Embedder.__call__)):
+    with mock.patch.object(OnnxEmbedder, "__call__", remembering(OnnxEmbedder.__call__)):
         for title, replay in ((title, replay) for title, some in SETS.items() for replay in some):
             messages = replay.messages()
             for name, rule in rules.items():

@@ -134,7 +134,9 @@ def _most_likely(sites):
             total += np.log(spreads[row]) + ((comparison.scores[row] - expected[row]) / spreads[row]) ** 2 / 2
         return total / len(cases)
 
-    bounds = [(None, None)] * len(COVARIATES) + [(0, None)] * (len(COVARIATES) + 1)
+    # What two pictures share is never allowed to lower a threshold.
+    of_means = [(None if name in ("alone", "site") else 0, None) for name in COVARIATES]
+    bounds = of_means + [(0, None)] * (len(COVARIATES) + 1)
     start = [0] * len(COVARIATES) + [0.7] * len(COVARIATES) + [0.2]
     return model_of(minimize(surprise, start, bounds=bounds, options={"ftol": 1e-5}).x)
 

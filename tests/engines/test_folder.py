@@ -1,8 +1,8 @@
 import pytest
 
+from portico.engines.embedder import InputFormat
 from portico.engines.folder import read_folder
 from portico.errors import ModelError, SettingsError
-from portico.vision.embedding.embedder import InputFormat
 
 MANIFEST = '[detector]\nfile = "d.onnx"\n[embedder]\nfile = "e.onnx"\n'
 

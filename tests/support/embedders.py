@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from portico.engines.embedder import InputFormat, OnnxEmbedder
 from portico.engines.folder import read_folder
 from portico.vision.embedding.describer import NeuralDescriber
-from portico.vision.embedding.embedder import Embedder, InputFormat
 from portico.vision.sift import unit_length
 from tests.support.needs import MODELS, reference
 
@@ -34,7 +34,7 @@ EMBEDDERS = {
 def remembering(name, input_format=None):
     """A reference embedder, which works out each picture's embedding only once."""
     files = read_folder(reference(MODELS[name]))
-    embedder, known = Embedder(files.embedder, input_format or files.input_format), {}
+    embedder, known = OnnxEmbedder(files.embedder, input_format or files.input_format), {}
 
     def embed(image):
         key = hashlib.md5(np.ascontiguousarray(image)).digest()

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from portico import samples
+from portico.engines.yunet import YuNet
 from portico.training.landmarks.examples import Examples
 from portico.training.landmarks.photos import label
 from portico.vision.finding import window
 from portico.vision.finding.landmarks import LandmarkNetwork
-from portico.vision.finding.yunet import YuNet
 from portico.vision.runtime import open_session
 from tests.support.needs import reference
 from tests.support.scenes import scene

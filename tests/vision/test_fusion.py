@@ -4,7 +4,7 @@ import pytest
 
 from portico import samples
 from portico.vision.face import LANDMARKS, Face, warp
-from portico.vision.fusion import mosaic, self_align
+from portico.vision.fusion import congeal, mosaic
 from portico.vision.geometry import Similarity
 
 COLUMNS = np.indices((112, 112))[1]
@@ -38,7 +38,7 @@ def test_grainy_frames_that_lie_apart_are_moved_onto_each_other(seed):
     factors = 1 + random.normal(0, 0.02, (12, 2)).view(complex)[:, 0]
     shifts = random.normal(0, 2, (12, 2)).view(complex)[:, 0]
     slips = [Similarity(a, (56 + 66j) * (1 - a) + b) for a, b in zip(factors, shifts, strict=True)]
-    moves = self_align([sample_face(seed, slip, 25, place) for place, slip in enumerate(slips)])
+    moves = congeal([sample_face(seed, slip, 25, place) for place, slip in enumerate(slips)])
 
     def scatter(transforms):
         return np.std([each(LANDMARKS) for each in transforms], axis=0).mean()
@@ -49,9 +49,9 @@ def test_grainy_frames_that_lie_apart_are_moved_onto_each_other(seed):
 
 def test_a_frame_of_somebody_else_is_left_out():
     faces = [sample_face(7 if place == 3 else 0, noise=10, seed=place) for place in range(8)]
-    assert list(self_align(faces)) == [0, 1, 2, 4, 5, 6, 7]
+    assert list(congeal(faces)) == [0, 1, 2, 4, 5, 6, 7]
 
 
 def test_faces_with_nothing_in_common_are_left_where_they_are():
-    moves = self_align([face(COLUMNS < 40), face(COLUMNS > 70)])
+    moves = congeal([face(COLUMNS < 40), face(COLUMNS > 70)])
     assert [move(LANDMARKS) for move in moves.values()] == [pytest.approx(LANDMARKS, abs=0.01)] * 2

@@ -10,6 +10,7 @@ import numpy as np
 from portico import samples
 from portico.cli import output
 from portico.engines import model_files
+from portico.engines.yunet import YuNet
 from portico.enrolment.folders import photos_in
 from portico.enrolment.photos import read_photo
 from portico.errors import InputError
@@ -18,7 +19,6 @@ from portico.training.landmarks.examples import Examples
 from portico.training.landmarks.photos import LabelledPhoto, label
 from portico.vision.face import as_grey
 from portico.vision.finding.landmarks import LandmarkNetwork
-from portico.vision.finding.yunet import YuNet
 from portico.vision.geometry import Points
 
 

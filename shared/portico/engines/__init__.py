@@ -16,9 +16,7 @@ def load_engine(settings: Settings, *, download: bool = True) -> Engine:
         return Engine("sift", Finder.sift, _sift_describer)
     files, provider = model_files(settings, download=download), settings.execution_provider
     return Engine(
-        "neural",
-        partial(Finder.neural, files.detector, provider),
-        partial(_neural_describer, files, provider),
+        "neural", partial(_neural_finder, files, provider), partial(_neural_describer, files, provider)
     )
 
 
@@ -34,8 +32,14 @@ def _sift_describer() -> Describer:
     return RegionDescriber()
 
 
-def _neural_describer(files: ModelFiles, provider: str) -> Describer:
-    from portico.vision.embedding.describer import NeuralDescriber
-    from portico.vision.embedding.embedder import Embedder
+def _neural_finder(files: ModelFiles, provider: str) -> Finder:
+    from portico.engines.yunet import YuNet
 
-    return NeuralDescriber(Embedder(files.embedder, files.input_format, provider))
+    return Finder(YuNet(files.detector, provider))
+
+
+def _neural_describer(files: ModelFiles, provider: str) -> Describer:
+    from portico.engines.embedder import OnnxEmbedder
+    from portico.vision.embedding.describer import NeuralDescriber
+
+    return NeuralDescriber(OnnxEmbedder(files.embedder, files.input_format, provider))

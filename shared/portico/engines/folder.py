@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, FiniteFloat, PositiveFloat, ValidationError
 
+from portico.engines.embedder import InputFormat
 from portico.errors import ModelError, SettingsError
 from portico.settings.file import read_toml
 from portico.settings.mistakes import explain
 from portico.settings.section import Section
-from portico.vision.embedding.embedder import InputFormat
 
 _for_all_channels = BeforeValidator(lambda value: value if isinstance(value, list) else [value] * 3)
 

@@ -44,7 +44,7 @@ class JudgedPhoto:
             flaw = "poor_quality"
         elif evidence.visible < _LEAST_VISIBLE or engine.finder.is_masked(picture, location):
             flaw = "partly_hidden"
-        template = template_of(engine.describer, face, from_passage=from_passage)
+        template = template_of(engine.describer, face, evidence.description, from_passage=from_passage)
         return cls(face, template, evidence, flaw)
 
 

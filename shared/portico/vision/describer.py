@@ -38,14 +38,14 @@ class Describer(Protocol):
     def model_hash(self) -> str:
         """Differs whenever stored templates would."""
 
-    def template(self, face: Face) -> Arrays:
-        """Describe an enrolment photo's face."""
+    def template(self, face: Face, description: Arrays | None = None) -> Arrays:
+        """Describe an enrolment photo's face. What `describe` has already made of it may save work."""
 
     def condense(self, templates: Sequence[Arrays], weights: Floats) -> Sequence[Arrays]:
         """What an index should hold for one person: these templates as they are, or their weighted mean."""
 
-    def describe(self, face: Face) -> Arrays:
-        """Describe a walker's aligned, perhaps partial, face."""
+    def describe(self, face: Face, update: int | None = None) -> Arrays:
+        """Describe an aligned, perhaps partial, face: a photo's, or that of a walk's numbered update."""
 
     def descriptor(self, face: Face) -> Floats:
         """One cheap unit vector, to tell whether two faces seen moments apart are one person's."""

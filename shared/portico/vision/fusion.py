@@ -51,7 +51,7 @@ def well_lit(face: Face) -> Face:
     return replace(face, image=brightened(grey, level_of(grey[FEATURES], where=face.visible[FEATURES])))
 
 
-def self_align(faces: Sequence[Face]) -> dict[int, Similarity]:
+def congeal(faces: Sequence[Face]) -> dict[int, Similarity]:
     """How to move each face so that it lies on the others, by its place in `faces`. Misfits are left out.
 
     The first paper aligns a track's frames to one another by keypoints, which a dark face lacks. Here each

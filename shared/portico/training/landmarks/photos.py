@@ -6,8 +6,8 @@ from typing import cast
 import cv2
 import numpy as np
 
+from portico.engines.yunet import YuNet
 from portico.vision.face import EYE_DISTANCE, LANDMARKS, Location, Picture, warp
-from portico.vision.finding.yunet import YuNet
 from portico.vision.geometry import Points, Similarity
 
 MIRRORED = [1, 0, 2, 4, 3]  # the landmarks' order after a flip

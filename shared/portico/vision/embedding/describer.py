@@ -6,18 +6,25 @@ A description has `sums`, (4, size), and `weights`, (4,): the weighted embedding
 
 import hashlib
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
 from portico.vision.describer import Arrays, Strangers
-from portico.vision.embedding.embedder import Embedder
 from portico.vision.embedding.filling import filled, mirrored
 from portico.vision.embedding.index import VIEWS, EmbeddingIndex
-from portico.vision.face import EYE_DISTANCE, Face, flipped
+from portico.vision.face import Face, Picture, flipped
 from portico.vision.geometry import Floats
 from portico.vision.parts import PARTS, cut_to, part_of, worth
 
+_TURNS = ("whole",)
 _REVISION = b"9"  # raise it when a change of code changes templates or scores
+
+
+class Embedder(Protocol):
+    digest: bytes  # differs whenever its embeddings would
+
+    def __call__(self, grey: Picture) -> Floats: ...
 
 
 class NeuralDescriber:
@@ -25,10 +32,11 @@ class NeuralDescriber:
         self._embedder = embedder
         self.model_hash = hashlib.sha256(embedder.digest + _REVISION).hexdigest()
 
-    def template(self, face: Face) -> Arrays:
-        vectors = np.array([self.descriptor(cut_to(face, view)) for view in VIEWS])
-        vectors[0] = (vectors[0] + self.descriptor(flipped(face))) / 2
-        return {"vectors": vectors.astype(np.float16)}
+    def template(self, face: Face, description: Arrays | None = None) -> Arrays:
+        described = description or self.describe(face)
+        whole = described["sums"].sum(axis=0) / described["weights"].sum()
+        halves = [self.descriptor(cut_to(face, view)) for view in VIEWS[1:]]
+        return {"vectors": np.array([whole, *halves], np.float16)}
 
     def condense(self, templates: Sequence[Arrays], weights: Floats) -> Sequence[Arrays]:
         """The mean of a person's photos is a better likeness than any one, and is one try for a stranger."""
@@ -36,15 +44,12 @@ class NeuralDescriber:
             return templates
         return [{"vectors": np.average([each["vectors"] for each in templates], axis=0, weights=weights)}]
 
-    def describe(self, face: Face) -> Arrays:
-        """Two embeddings: of the face, and of its mirror image.
-
-        A good face that had to be enlarged gets only the first, since a nearer one is likely to follow.
-        """
+    def describe(self, face: Face, update: int | None = None) -> Arrays:
+        """By the face and its mirror image. A walk's updates of a whole face take turns with the two."""
         part = part_of(face.visible)
-        looks = [face]
-        if part != "whole" or face.fused or face.eye_distance >= EYE_DISTANCE:
-            looks.append(mirrored(face) if part == "side" else flipped(face))
+        looks = [face, mirrored(face) if part == "side" else flipped(face)]
+        if update is not None and part in _TURNS:
+            looks = [looks[update % 2]]
         weights = np.zeros(len(PARTS), np.float32)
         weights[PARTS.index(part)] = worth(face)
         vector = np.mean([self.descriptor(look) for look in looks], axis=0)

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Protocol, Self, cast
 
 import cv2
 
 from portico.vision.exposure import brightened, level_of
 from portico.vision.face import LANDMARKS, Face, Location, Picture, as_grey
+from portico.vision.finding.cascade import Cascade
 from portico.vision.finding.landmarks import Detection, LandmarkNetwork, surest_of_each
 from portico.vision.finding.quality import judged_face
 from portico.vision.geometry import Box, Similarity
-from portico.vision.runtime import DEFAULT_PROVIDER
 from portico.vision.view import View
 
 _PHOTO_SIDES = (256, 640, 1280)  # a photo is searched at these sizes in turn, until a face turns up
@@ -38,15 +37,7 @@ class Finder:
         self._detector = detector
 
     @classmethod
-    def neural(cls, detector_file: Path, provider: str = DEFAULT_PROVIDER) -> Self:
-        from portico.vision.finding.yunet import YuNet
-
-        return cls(YuNet(detector_file, provider))
-
-    @classmethod
     def sift(cls) -> Self:
-        from portico.vision.finding.cascade import Cascade
-
         return cls(Cascade())
 
     def locate(self, photo: Picture) -> list[Location]:

@@ -35,14 +35,16 @@ class Evidence:
         return self.part == "whole" and self.quality >= _GOOD_QUALITY and self.clarity >= CLEAR
 
 
-def gather_evidence(describer: Describer, faces: Sequence[Face], fused: Face | None = None) -> Evidence:
+def gather_evidence(
+    describer: Describer, faces: Sequence[Face], fused: Face | None = None, update: int | None = None
+) -> Evidence:
     """`faces` holds at least one face. They, and not the `fused` one, show the camera's conditions."""
     best, plain = max(faces, key=worth), mosaic(faces)
     conditions, face = measure(plain), fused or plain
     clarity = clarity_of(conditions)
     return Evidence(
         # A near face in deep shadow counts for no more than a far one in the light.
-        description=describer.describe(replace(face, quality=face.quality * clarity)),
+        description=describer.describe(replace(face, quality=face.quality * clarity), update),
         part=part_of(face.visible),
         quality=float(best.quality),
         visible=visible_share(face.visible),

@@ -35,8 +35,10 @@ class Template:
     from_passage: bool = False
 
 
-def template_of(describer: Describer, face: Face, *, from_passage: bool = False) -> Template:
-    return Template(describer.template(face), measure(face), from_passage)
+def template_of(
+    describer: Describer, face: Face, description: Arrays | None = None, *, from_passage: bool = False
+) -> Template:
+    return Template(describer.template(face, description), measure(face), from_passage)
 
 
 @dataclass(frozen=True, slots=True)

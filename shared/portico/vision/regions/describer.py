@@ -30,12 +30,12 @@ class RegionDescriber:
     def model_hash(self) -> str:
         return hashlib.sha256(pack((_REVISION, astuple(self.model)))).hexdigest()[:16]
 
-    def template(self, face: Face) -> Arrays:
+    def template(self, face: Face, description: Arrays | None = None) -> Arrays:
         brightness = log_brightness(face)
         places = self.model.personal_descriptors(cell_map(brightness, face.visible))
         return {"places": store_vectors(places), **self._keypoints(face, brightness)}
 
-    def describe(self, face: Face) -> Arrays:
+    def describe(self, face: Face, update: int | None = None) -> Arrays:
         brightness = log_brightness(face)
         return {
             "cells": store_cells(cell_map(brightness, face.visible)),

@@ -8,7 +8,7 @@ import cv2
 from portico.vision.exposure import GRAINY
 from portico.vision.face import Face, Location, Picture
 from portico.vision.finding.landmarks import Detection
-from portico.vision.fusion import mosaic, self_align, well_lit
+from portico.vision.fusion import congeal, mosaic, well_lit
 from portico.vision.tracking.smoothing import Observation
 from portico.vision.view import View
 
@@ -24,11 +24,7 @@ class Burst:
 
     def extend(self, view: View, detection: Detection, latest: list[Observation]) -> None:
         """`latest` is the tracklet's newest observation, after the one before it if it has one."""
-        window, before, now = detection.window, latest[0], latest[-1]
-        self.grainy = window.graininess > GRAINY
-        if not (self.grainy or window.in_picture < 1):
-            self.frames = []
-            return
+        before, now, self.grainy = latest[0], latest[-1], detection.window.graininess > GRAINY
         for between in view.interframes if before.at < now.at else ():
             share = (between.at - before.at) / (now.at - before.at)
             start, end = before.location.landmarks, now.location.landmarks
@@ -42,7 +38,7 @@ class Burst:
     def fused(self) -> Face | None:
         if len(self.frames) < 2:
             return None
-        moves = self_align([seen.face() for seen in self.frames])
+        moves = congeal([seen.face() for seen in self.frames])
         # Brightened first, or rounding the mean would lose what the many frames gained.
         face = mosaic([well_lit(self.frames[place].moved(move).face()) for place, move in moves.items()])
         if self.grainy:

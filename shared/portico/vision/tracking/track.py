@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -11,7 +10,7 @@ from portico.vision.geometry import Floats
 from portico.vision.tracking.motion import Motion
 from portico.vision.tracking.pacing import Pacing
 from portico.vision.tracking.smoothing import Observation
-from portico.vision.tracking.tracklet import BEST, MOVED, Tracklet
+from portico.vision.tracking.tracklet import MOVED, Tracklet
 
 Heading = Literal["approaching", "leaving", "unknown"]
 
@@ -28,8 +27,8 @@ class Track:
     motion: Motion
     texture: Floats
     pacing: Pacing
-    portraits: list[Face]  # its latest good faces, for re-identification
-    descriptors: list[Floats] = field(default_factory=list)  # of the first portraits, made when needed
+    portrait: Face  # its latest good face, for re-identification
+    descriptor: Floats | None = None  # of that face, made when needed
     widest: float = 0
     closes_at: float | None = None  # set while it is lost from view
     reports: int = 0
@@ -48,7 +47,7 @@ class Track:
             tracklet.motion,
             tracklet.window.texture,
             Pacing(first.at),
-            [seen.face() for seen in tracklet.smoothed_best()],
+            tracklet.best[0].face(),
         )
 
     @property
@@ -63,11 +62,6 @@ class Track:
         self.widest, self.closes_at = max(self.widest, tracklet.widest), None
         if self.last_move.location.distance(self.last.location) > MOVED:
             self.last_move = self.last
-
-    def renew_portraits(self, latest: Sequence[Face]) -> None:
-        """Those it started with are among the first report's faces again."""
-        earlier = self.portraits if self.pacing.updates else []
-        self.portraits, self.descriptors = [*latest, *earlier][:BEST], []
 
     def record(self, observations: list[Observation]) -> None:
         self.observations += observations[: _MAX_OBSERVATIONS - len(self.observations)]

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from portico.vision.engine import Engine
 from portico.vision.face import Location
 from portico.vision.finding.landmarks import Detection, surest_of_each
+from portico.vision.fusion import mosaic
 from portico.vision.geometry import Box
 from portico.vision.tracking.association import associate
 from portico.vision.tracking.reidentification import reidentify
@@ -113,11 +114,11 @@ class Tracker:
             ):
                 self._end(tracklet)
         for tracklet in [tracklet for tracklet in self.state.tracklets if tracklet.last.index != view.index]:
-            tracklet.miss(view)
-            if track := self._track_of(tracklet):
-                track.motion = tracklet.motion
-            elif any(
-                other.last.location.holds(tracklet.motion.predict(view.at)) for other in matches.values()
+            if tracklet.missed_since is None:
+                tracklet.missed_since = view.at
+            expected = tracklet.motion.predict(view.at)
+            if tracklet.track is None and any(
+                other.last.location.holds(expected) for other in matches.values()
             ):
                 self._end(tracklet)  # another has its face, so it would only make a second passage
         return [detection for index, detection in enumerate(detections) if index not in matches]
@@ -137,15 +138,12 @@ class Tracker:
     def _conclude(self, at: float, settled: Container[str]) -> list[Report]:
         for tracklet in self.state.tracklets:
             if tracklet.track is None and tracklet.is_person(self.state.watch.min_face, self._proof):
-                self._confirm(tracklet, at)
+                self._confirm(tracklet)
         reports = [self._report(tracklet, at, settled) for tracklet in self.state.tracklets]
         return [*filter(None, reports), *self._prune(at)]
 
-    def _confirm(self, tracklet: Tracklet, at: float) -> None:
-        track = reidentify(self._engine, tracklet, self._lost_tracks(), at)
-        if tracklet.in_doubt:
-            return
-        if track:
+    def _confirm(self, tracklet: Tracklet) -> None:
+        if track := reidentify(self._engine, tracklet, self._lost_tracks()):
             for earlier in self.state.tracklets:
                 if earlier.track == track.id:
                     self._end(earlier)
@@ -164,7 +162,7 @@ class Tracker:
         if not best:
             return None
         faces, fused = tuple(seen.face() for seen in best), tracklet.burst.fused()
-        track.renew_portraits([fused] if fused else faces)
+        track.portrait, track.descriptor = fused or mosaic(faces), None
         track.pacing.note_update(best[0].merit, tracklet.last.at)
         if track.id in settled:
             return None
@@ -174,10 +172,7 @@ class Tracker:
     def _prune(self, at: float) -> list[Report]:
         for tracklet in self.state.tracklets:
             track = self._track_of(tracklet)
-            if (
-                tracklet.missed_since is not None
-                and at - max(tracklet.missed_since, tracklet.motion.at) >= _LINGER
-            ):
+            if tracklet.missed_since is not None and at - tracklet.missed_since >= _LINGER:
                 wait = _WAIT_IF_GONE if tracklet.near_edge else _WAIT_IF_OCCLUDED
                 self._end(tracklet, closes_at=tracklet.missed_since + wait)
             elif at - (track.last_move if track else tracklet.first).at > LONGEST_STILL:

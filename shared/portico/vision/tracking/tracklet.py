@@ -3,15 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-import cv2
 import numpy as np
 
-from portico.vision.face import Face, Location, Picture
+from portico.vision.exposure import GRAINY
+from portico.vision.face import Face, Location
 from portico.vision.finding.landmarks import Detection, Window
 from portico.vision.finding.quality import merit_of
 from portico.vision.finding.texture import likeness
-from portico.vision.finding.window import SIZE
-from portico.vision.geometry import Similarity
+from portico.vision.fusion import mosaic
 from portico.vision.tracking.burst import Burst
 from portico.vision.tracking.motion import Motion
 from portico.vision.tracking.smoothing import Observation, link_by_flow, smooth
@@ -27,10 +26,6 @@ _SURE = 0.08  # a whole face with a smaller expected error has nothing to gain f
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
 _NEAR_AND_SHARP = 0.75  # merit
 _LESS_PROOF = 0.07  # seconds less proof for such a face: one frame at 3 a second is then enough
-_LONGEST_COAST = 1.1  # seconds for which a head is followed without its face
-_COAST_REACH = 24  # window pixels around the prediction: one and a half eye distances
-_HEAD = np.s_[6:-6, 6:-6]  # of a window; the rest is mostly background
-_SAME_HEAD = 0.75  # a correlation; at 0.6 it holds on to other things
 
 
 @dataclass
@@ -46,8 +41,6 @@ class Tracklet:
     burst: Burst = field(default_factory=Burst)
     usual_likeness: float = 0.75  # of one frame's texture to the next
     missed_since: float | None = None
-    head: Picture | None = None  # in place of the window, while it coasts
-    in_doubt: list[str] = field(default_factory=list)  # lost tracks that more faces may show it to continue
     track: str | None = None
 
     @classmethod
@@ -100,7 +93,7 @@ class Tracklet:
         self.motion = self.motion.corrected(location, detection.error, view.at)
         self.usual_likeness += (likeness(self.window.texture, window.texture) - self.usual_likeness) / 2
         self.observations.append(Observation(view.index, view.at, location, detection.error, flow))
-        self.window, self.missed_since, self.head = window, None, None
+        self.window, self.missed_since = window, None
         self.seen_for = view.at - self.first.at + view.interval
         self.widest = max(self.widest, location.box.width)
         if len(self.observations) < _BUFFER:
@@ -110,39 +103,23 @@ class Tracklet:
         self.best = [seen for seen in self.best if seen.index >= self.observations[0].index]
         return final
 
-    def miss(self, view: View) -> None:
-        """Its face was not found. Where that is for deep shadow, the head's outline can still be followed."""
-        if self.missed_since is None:
-            self.missed_since = view.at
-        if self.track is None or view.at - self.last.at > _LONGEST_COAST:
-            return
-        guess = self.motion.predict(view.at)
-        to_area = Window.framing(guess).then(Similarity(1, _COAST_REACH * (1 + 1j)))
-        area, _ = view.square(to_area, SIZE + 2 * _COAST_REACH)
-        head = self.window.picture if self.head is None else self.head
-        _, match, _, (left, top) = cv2.minMaxLoc(
-            cv2.matchTemplate(area[_HEAD], head[_HEAD], cv2.TM_CCOEFF_NORMED)
-        )
-        if match > _SAME_HEAD:
-            shift = complex(left - _COAST_REACH, top - _COAST_REACH) / to_area.factor
-            # The large error says that nothing is learned of its size.
-            self.motion = self.motion.corrected(Location(guess.landmarks + shift), error=1, at=view.at)
-            self.head = area[top : top + SIZE, left : left + SIZE].copy()
-
     def keep_if_good(self, view: View, detection: Detection, least_merit: float) -> None:
         """Hold the latest frame's pixels if its face is among the best, or may be fused."""
-        self.burst.extend(view, detection, self.observations[-2:])
         merit = merit_of(detection)
+        # A cut face is not worth fusing once its walk has shown much more of it.
+        if detection.window.graininess > GRAINY or (detection.window.in_picture < 1 and merit >= least_merit):
+            self.burst.extend(view, detection, self.observations[-2:])
+        else:
+            self.burst = Burst()
         if merit < (least_merit if len(self.best) < BEST else self.best[-1].merit):
             return
         tile = view.cut(self.last.surroundings, 1 / detection.location.face_to_frame.scale)
         self.best.append(replace(self.last, merit=merit).holding(tile, detection.covered))
         self.best = sorted(self.best, key=lambda seen: -seen.merit)[:BEST]
 
-    def portraits(self) -> list[Face]:
-        """Its best faces for re-identification: one that is fused, or else single frames."""
-        fused = self.burst.fused()
-        return [fused] if fused else [seen.face() for seen in self.smoothed_best()]
+    def portrait(self) -> Face:
+        """Its best face, for re-identification."""
+        return self.burst.fused() or mosaic([seen.face() for seen in self.smoothed_best()])
 
     def smoothed_best(self) -> list[Observation]:
         smoothed = {seen.index: seen for seen in smooth(self.observations)}

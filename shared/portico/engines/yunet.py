@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 
 from portico.vision.face import Location, Picture
+from portico.vision.geometry import Floats, Points
 from portico.vision.runtime import DEFAULT_PROVIDER, open_session
 
 _STRIDES = (8, 16, 32)
@@ -35,14 +36,23 @@ class YuNet:
         padded = np.zeros((1, 3, -(-height // 32) * 32, -(-width // 32) * 32), np.float32)
         padded[0, :, :height, :width] = picture if picture.ndim == 2 else picture.transpose(2, 0, 1)
         outputs = self._session.run(self._outputs, {"input": padded})
-        scores, boxes, landmarks = [], [], []
-        for level, stride in enumerate(_STRIDES):
-            face, thing, box, points = (output[0] for output in outputs[4 * level : 4 * level + 4])
-            squared_score = (face * thing)[:, 0]
-            for cell in np.flatnonzero(squared_score > _MIN_SCORE**2).tolist():
-                row, column = divmod(cell, padded.shape[3] // stride)
-                size = np.exp(box[cell, 2:]) * stride
-                scores.append(float(squared_score[cell]))
-                boxes.append([*((box[cell, :2] + (column, row)) * stride - size / 2), *size])
-                landmarks.append((points[cell].astype(float).view(complex) + complex(column, row)) * stride)
-        return [Location(landmarks[kept]) for kept in cv2.dnn.NMSBoxes(boxes, scores, 0, _MAX_OVERLAP)]
+        levels = [
+            _decode(stride, padded.shape[3] // stride, *(output[0] for output in outputs[4 * level :][:4]))
+            for level, stride in enumerate(_STRIDES)
+        ]
+        scores, boxes, landmarks = map(np.concatenate, zip(*levels, strict=True))
+        kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, _MAX_OVERLAP)
+        return [Location(landmarks[row]) for row in kept]
+
+
+def _decode(
+    stride: int, width: int, face: Floats, thing: Floats, box: Floats, points: Floats
+) -> tuple[Floats, Floats, Points]:
+    """The scores, boxes and landmarks of one level's likely cells. It is `width` cells wide."""
+    squared_scores = (face * thing)[:, 0]
+    cells = np.flatnonzero(squared_scores > _MIN_SCORE**2)
+    corners = np.column_stack([cells % width, cells // width]).astype(float)
+    sizes = np.exp(box[cells, 2:])
+    boxes = np.hstack([corners + box[cells, :2] - sizes / 2, sizes])
+    landmarks = points[cells].astype(float).view(complex) + corners.view(complex)
+    return squared_scores[cells], boxes * stride, landmarks * stride

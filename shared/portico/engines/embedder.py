@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from portico.engines.graph import streamlined
 from portico.errors import ModelError
-from portico.vision.embedding.graph import streamlined
 from portico.vision.face import FACE_SIZE, Picture
 from portico.vision.geometry import Floats
 from portico.vision.runtime import DEFAULT_PROVIDER, open_session
@@ -23,7 +23,7 @@ class InputFormat:
     std: tuple[float, float, float] = (1, 1, 1)
 
 
-class Embedder:
+class OnnxEmbedder:
     def __init__(self, file: Path, input_format: InputFormat, provider: str = DEFAULT_PROVIDER) -> None:
         model = file.read_bytes()
         self._session = open_session(streamlined(model, file.name), file.name, provider)

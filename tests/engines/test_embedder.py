@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
+from portico.engines.embedder import InputFormat, OnnxEmbedder
 from portico.errors import ModelError
-from portico.vision.embedding.embedder import Embedder, InputFormat
 
 GREY = np.full((112, 112), 100, np.uint8)
 
@@ -27,20 +27,23 @@ def model(tmp_path):
 
 
 def test_pixels_are_scaled_as_the_format_says(model):
-    embed = Embedder(model(("batch", 3, 112, 112)), InputFormat(mean=(70, 20, 100), std=(1, 2, 5)))
+    embed = OnnxEmbedder(model(("batch", 3, 112, 112)), InputFormat(mean=(70, 20, 100), std=(1, 2, 5)))
     assert embed(GREY) == pytest.approx([0.6, 0.8, 0], abs=1e-5)
 
 
 def test_other_scaling_makes_another_model(model):
-    assert Embedder(model(), InputFormat()).digest != Embedder(model(), InputFormat(std=(2, 2, 2))).digest
+    assert (
+        OnnxEmbedder(model(), InputFormat()).digest
+        != OnnxEmbedder(model(), InputFormat(std=(2, 2, 2))).digest
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 3, 160, 160), (1, 112, 112, 3), (1, 3, 112)])
 def test_a_network_for_other_pictures_is_refused_by_name(model, shape):
     with pytest.raises(ModelError, match=r"means\.onnx is not an embedder"):
-        Embedder(model(shape), InputFormat())
+        OnnxEmbedder(model(shape), InputFormat())
 
 
 def test_an_embedding_of_zeros_is_an_error_and_not_a_score(model):
     with pytest.raises(ModelError, match="no usable embedding"):
-        Embedder(model(), InputFormat(mean=(100, 100, 100)))(GREY)
+        OnnxEmbedder(model(), InputFormat(mean=(100, 100, 100)))(GREY)

@@ -1,7 +1,7 @@
 import numpy as np
 import onnx
 
-from portico.vision.embedding.graph import streamlined
+from portico.engines.graph import streamlined
 from portico.vision.runtime import open_session
 from tests.support.needs import reference
 
