@@ -43,9 +43,7 @@ class RecognitionStage:
         """Once it is settled, faces are ignored: whether they were sent at all is a matter of timing."""
         news = bool(message.faces) and not findings.settled
         if news:
-            latest = gather_evidence(
-                self._gallery.describer, message.faces, message.fused, len(findings.evidence)
-            )
+            latest = gather_evidence(self._gallery.describer, message.faces, message.fused, message.number)
             findings = replace(findings, evidence=(*findings.evidence, latest))
         if news and self._portraits:
             findings = replace(

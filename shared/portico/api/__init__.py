@@ -97,8 +97,9 @@ class Portico:
     def identify(self, subject: Photo | AlignedTrack) -> Decision:
         """Who a photo's main face, or a track, shows."""
         if isinstance(subject, AlignedTrack):
+            describer, updates = self._engine.describer, subject.updates
             return self._gallery.decide(
-                [gather_evidence(self._engine.describer, each.faces, each.fused) for each in subject.updates]
+                [gather_evidence(describer, each.faces, each.fused, each.number) for each in updates]
             )
         return self._gallery.decide(photo_evidence(_picture(subject), self._engine))
 

@@ -17,7 +17,6 @@ from portico.vision.face import Face, Picture, flipped
 from portico.vision.geometry import Floats
 from portico.vision.parts import PARTS, cut_to, part_of, worth
 
-_TURNS = ("whole",)
 _REVISION = b"9"  # raise it when a change of code changes templates or scores
 
 
@@ -45,10 +44,10 @@ class NeuralDescriber:
         return [{"vectors": np.average([each["vectors"] for each in templates], axis=0, weights=weights)}]
 
     def describe(self, face: Face, update: int | None = None) -> Arrays:
-        """By the face and its mirror image. A walk's updates of a whole face take turns with the two."""
+        """By the face and its mirror image. A walk's updates take turns with the two, which does as well."""
         part = part_of(face.visible)
         looks = [face, mirrored(face) if part == "side" else flipped(face)]
-        if update is not None and part in _TURNS:
+        if update is not None:
             looks = [looks[update % 2]]
         weights = np.zeros(len(PARTS), np.float32)
         weights[PARTS.index(part)] = worth(face)
