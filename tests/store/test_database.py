@@ -117,6 +117,24 @@ def test_postgresql_is_used_again_after_a_restart(postgres, postgres_url):
         assert walk(store, store.people.find("Ada")).person == "Ada"
 
 
+@pytest.mark.slow
+def test_a_paused_postgresql_is_given_up_even_in_mid_transaction(postgres, postgres_url):
+    with open_store(load_settings(database=postgres_url)) as store:
+        with (
+            pytest.raises(UnavailableError, match="stopped answering"),
+            store.database.reading() as connection,
+            postgres.paused(),
+        ):
+            connection.exec_driver_sql("SELECT 1")
+        assert store.people.count() == 0
+
+
+def test_a_long_statement_on_a_working_postgresql_is_waited_for(postgres_url, monkeypatch):
+    monkeypatch.setattr("portico.store.postgresql._SUSPECT_SECONDS", 0.1)
+    with open_store(load_settings(database=postgres_url)) as store, store.database.reading() as connection:
+        assert connection.exec_driver_sql("SELECT 7, pg_sleep(0.5)").scalar() == 7
+
+
 def test_postgresql_ends_a_writer_that_is_paused_with_the_lock(postgres_url, monkeypatch):
     settings = load_settings(database=postgres_url)
     with open_store(settings) as paused, open_store(settings) as other:

@@ -5,9 +5,11 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
+import psutil
 import psycopg
 
 from tests.support.needs import free_port, lacking, program
@@ -38,6 +40,19 @@ class Postgres:
 
     def stop(self):
         self._control("stop", "-m", "fast")
+
+    @contextmanager
+    def paused(self):
+        """As `docker pause` does it: connections are still accepted, and get no answer."""
+        server = psutil.Process(int((self.folder / "data/postmaster.pid").read_text().split()[0]))
+        with ExitStack() as stack:
+            server.suspend()
+            stack.callback(server.resume)
+            for process in server.children():
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+                    stack.callback(process.resume)
+            yield
 
     def new_database(self):
         name = f"portico_{secrets.token_hex(4)}"

@@ -51,10 +51,15 @@ def new_engine(url: URL) -> Engine:
         event.listen(engine, "do_connect", lambda *_: create_private(Path(str(url.database))))
         event.listen(engine, "connect", _configure_sqlite)
         return engine
+    from portico.store.postgresql import CheckedConnection  # a slow import, which SQLite can do without
+
     # Without these, libpq waits for minutes on a host that has vanished.
     timeouts = dict.fromkeys(("connect_timeout", "keepalives_idle", "keepalives_interval"), str(PATIENCE))
     timeouts["tcp_user_timeout"] = str(3 * PATIENCE * 1000)
-    return create_engine(url.set(query={**timeouts, **url.query}), hide_parameters=True, pool_pre_ping=True)
+    url = url.set(query={**timeouts, **url.query})
+    engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_timeout=PATIENCE)
+    event.listen(engine, "do_connect", lambda _, __, ___, parameters: CheckedConnection.open(parameters))
+    return engine
 
 
 def create_private(file: Path) -> None:
