@@ -8,7 +8,13 @@ from tests.support.clock import Clock
 
 @pytest.mark.parametrize(
     ("seconds", "heavy"),
-    [([5, 5, 5, 5], True), ([0, 0, 10, 10], False), ([1, 1, 1, 1], False), ([9, 9, 9, *[0] * 5, 9], False)],
+    [
+        ([5, 5, 5, 5], True),
+        ([10, 0, 0, 0, 10], True),
+        ([0, 0, 10, 10], False),
+        ([1, 1, 1, 1], False),
+        ([9, 9, 9, *[0] * 8, 9], False),
+    ],
 )
 def test_shedding_is_heavy_only_where_it_is_large_and_lasts(monkeypatch, seconds, heavy):
     clock, shedding = Clock(monkeypatch, metrics), Shedding("side", "late", "it is busy")

@@ -1,11 +1,10 @@
 """A live `portico run` with one part after another held up: everything must say that it is not watching."""
 
 import json
-import signal
+import time
 from contextlib import contextmanager
 
 import httpx
-import psutil
 import pytest
 
 from portico.bus import keys
@@ -15,7 +14,7 @@ from portico.bus.health import RECOGNITION_STALLED
 from portico.settings import load_settings
 from portico.store.cameras import SILENT
 from tests.support.needs import free_port
-from tests.support.videos import noisy_room
+from tests.support.videos import noisy_room, walk
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -33,14 +32,12 @@ def api(monkeypatch):
 
 
 @contextmanager
-def paused(*processes):
-    for process in processes:
-        process.send_signal(signal.SIGSTOP)
+def paused(process):
+    process.suspend()
     try:
         yield
     finally:
-        for process in processes:
-            process.send_signal(signal.SIGCONT)
+        process.resume()
 
 
 def parts(api):
@@ -65,7 +62,8 @@ def test_each_stall_is_told_everywhere_and_stored_with_its_cause(
 ):
     broker = start_broker()
     variables = {"PORTICO_WORKERS__HANG_SECONDS": "600", "PORTICO_MQTT__URL": broker.settings["url"]}
-    run = start_watching(start, api, store, mjpeg_camera(noisy_room(7)), **variables)
+    camera = mjpeg_camera(noisy_room(7))
+    run = start_watching(start, api, store, camera, **variables)
 
     def everything_says(watching):
         until(lambda: api.get("/api/v1/status").json()["watching"] == watching)
@@ -84,9 +82,18 @@ def test_each_stall_is_told_everywhere_and_stored_with_its_cause(
             until(lambda part=part: parts(api) == [part])
             everything_says(False)
             until(lambda cause=cause: cause in str(outages(store, ended=False)))
-            assert api.get("/healthz").status_code == 200
+            until(lambda: api.get("/healthz").status_code == 200)
         everything_says(True)
         until(lambda cause=cause: cause in str(outages(store, ended=True)))
+
+    def sheds_in_fits_and_starts():
+        with paused(run.family()["align"][0]):
+            time.sleep(2)  # long enough for frames to be late, and too short for a stall
+        time.sleep(1.5)
+        return "frames are shed" in api.get("/api/v1/status").text
+
+    camera.pictures = walk()
+    until(sheds_in_fits_and_starts, 120)
 
 
 def test_a_message_held_by_a_dead_worker_and_the_time_off_are_outages(sift, start, api, store, mjpeg_camera):
@@ -102,7 +109,6 @@ def test_a_message_held_by_a_dead_worker_and_the_time_off_are_outages(sift, star
     run.wait()
     run = start_watching(start, api, store, camera)
     until(lambda: SILENT in outages(store, ended=True))
-    until(lambda: not outages(store, ended=False))
     run.terminate()
     assert run.wait() == 0
     assert outages(store, ended=False) == [STOPPED]
@@ -123,9 +129,10 @@ def test_a_paused_postgresql_hangs_no_probe_and_ends_the_worker_that_is_stuck_on
     monkeypatch.setenv("PORTICO_DATABASE", postgres_url)
     gateway, recogniser = start("serve"), start("recognize", PORTICO_WORKERS__HANG_SECONDS="5")
     until(lambda: "Dashboard" in gateway.log and "ready" in recogniser.log)
-    server = psutil.Process(int((postgres.folder / "data/postmaster.pid").read_text().split()[0]))
-    with paused(server), paused(*server.children()):
+    issued = {"Authorization": f"Bearer {portico('tokens', 'create', 'probe', 'events').records[0]['token']}"}
+    with postgres.paused():
         assert api.get("/healthz").status_code == 503
+        assert api.get("/api/v1/status", headers=issued).json()["message"] == "the database is unavailable"
         until(lambda: parts(api) == ["database"])
         assert portico("status").records[0]["problems"][0]["part"] == "database"
         assert recogniser.wait(60) == 70

@@ -16,8 +16,9 @@ disable_created_metrics()  # type: ignore[no-untyped-call]
 # With edges at the 250 ms that naming aims for, and the 2 s that lag stays under.
 LATENCY_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60)
 
-# Shedding is heavy where, of the last 5 s, 3 had some and a quarter of the frames went. Less is a hiccup.
-_RECENT_SECONDS, _HEAVY_SECONDS, _HEAVY_SHARE = 5, 3, 0.25
+# Shedding is heavy where a quarter of the frames of the last 8 s went, at least 2 s apart. Less is a hiccup.
+# A worker that runs in fits and starts sheds in bursts, so the seconds in between must not have to show any.
+_RECENT_SECONDS, _HEAVY_SECONDS, _HEAVY_SHARE = 8, 2, 0.25
 
 _FRAMES_DROPPED = Counter(
     "portico_frames_dropped_total", "Frames shed or lost on their way to alignment.", ["camera", "reason"]
@@ -51,8 +52,9 @@ class Shedding:
         """Whether walks are being missed. Ask right after `count`."""
         shed = sum(frames for _, frames in self._recent)
         kept = sum(not frames for _, frames in self._recent)
-        seconds = {int(at) for at, frames in self._recent if frames}
-        return len(seconds) >= _HEAVY_SECONDS and shed >= _HEAVY_SHARE * (shed + kept)
+        times = [at for at, frames in self._recent if frames]
+        lasted = times[-1] - times[0] if times else 0
+        return lasted >= _HEAVY_SECONDS and shed >= _HEAVY_SHARE * (shed + kept)
 
     def _note(self, frames: int) -> None:
         now = time.monotonic()
