@@ -32,7 +32,9 @@ class Site:
         monkeypatch.setattr("portico.bus.feed.time", SimpleNamespace(monotonic=self._uptime, time=time.time))
         monkeypatch.setattr("portico.bus.flow.STALL_SECONDS", 1e9)
         monkeypatch.setattr("portico.bus.flow._LONGEST_QUIET", 1e9)
-        monkeypatch.setattr("portico.bus.health.STALL_SECONDS", 60)  # so that a slow host stalls nothing
+        for module in ("bus.health", "watching.lookout"):  # so that a slow host stalls nothing
+            monkeypatch.setattr(f"portico.{module}.STALL_SECONDS", 60)
+        store.check()
         for module in ("watching.lookout", "store.cameras"):
             monkeypatch.setattr(f"portico.{module}.now", self.now)
         self.feeds, self.lookout = [], self.another_lookout()
@@ -135,6 +137,14 @@ def test_a_first_start_is_no_outage_and_a_stop_is_one_until_the_next(site):
         assert site.outages() == [(STOPPED, True)]
 
 
+def test_a_stop_during_an_outage_is_the_cause_from_then_on(site):
+    with site.camera() as feed:
+        feed.report("down", "it hung up")
+        site.look()
+    site.look(after=1)
+    assert site.outages() == [("it hung up", True), (STOPPED, False)]
+
+
 @pytest.mark.parametrize("seconds", [5, 3600])
 def test_the_time_after_everything_was_killed_is_an_outage(site, bus, store, seconds):
     with site.camera():
@@ -157,6 +167,17 @@ def test_a_clock_that_jumps_makes_no_outage_and_hides_none(site, store):
         site.look(after=1)
         (outage,) = store.cameras.outages().items
         assert outage.reason == "it hung up" and outage.started_at <= site.now()
+
+
+def test_an_outage_that_ended_while_the_clock_was_ahead_does_not_cover_the_time_to_come(site, store):
+    with site.camera():
+        site.look()
+    site.look(after=1)
+    with site.camera():
+        for site.clock_error in (400 * 86400, 0):
+            site.look(after=5)
+    assert site.outages() == [(STOPPED, True)]
+    assert store.cameras.outages(since=site.now()).items == []
 
 
 def test_the_time_in_which_nothing_could_be_written_is_an_outage(site, store, monkeypatch):

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import literal, null, or_, select
+from sqlalchemy import Connection, literal, null, or_, select
 
 from portico.errors import InputError
 from portico.settings.cameras import ENOUGH_PASSAGES, POOR_SHARE
 from portico.store.audit import Audit
+from portico.store.clock import LARGE_JUMP
 from portico.store.database import Database, put
 from portico.store.paging import PAGE, Page, read_page
-from portico.store.tables import cameras, outages, passages
+from portico.store.tables import MILLISECOND, cameras, outages, passages
 from portico.store.values import now
 
 Zone = tuple[tuple[float, float], ...]  # a polygon in shares of width and height; empty is everywhere
@@ -59,6 +60,7 @@ class Cameras:
         """The last report stands, whatever its time. Another reason begins another outage."""
         ongoing = (outages.c.camera == camera) & outages.c.ended_at.is_(None)
         with self._database.writing() as connection:
+            _cut_postdated_end(connection, camera, at)
             outage = connection.execute(outages.select().where(ongoing)).first()
             if not (outage and state == "down" and reason == outage.reason and at >= outage.started_at):
                 if outage:
@@ -135,3 +137,11 @@ class Cameras:
         poor = sum(row.decided_reason == "poor_quality" for row in rows)
         often_poor = len(rows) >= ENOUGH_PASSAGES and poor > POOR_SHARE * len(rows)
         return Statistics(len(rows), unnamed, sorted(row.face_width for row in rows), poor, often_poor)
+
+
+def _cut_postdated_end(connection: Connection, camera: str, at: datetime) -> None:
+    """An outage that ended while the clock was far ahead would cover all the time to come."""
+    seen_at = connection.scalar(select(cameras.c.seen_at).where(cameras.c.name == camera))
+    if seen_at and (seen_at - at) / MILLISECOND > LARGE_JUMP:
+        spanning = (outages.c.camera == camera) & (outages.c.started_at <= at) & (outages.c.ended_at > at)
+        connection.execute(outages.update().where(spanning), {"ended_at": at})

@@ -54,6 +54,8 @@ class Logbook:
         elif self._steady_for >= _STEADY and reason != stored.reason:
             since = this.at - self._steady_for
         elif stored.state == "down":
+            if reason == STOPPED != stored.reason:  # nobody will be here to see that it lasts
+                return [Entry("down", this.at, STOPPED)]
             return [Entry("down", this.at, stored.reason)] if due else []
         elif problem.part == "camera":
             since = this.at
