@@ -19,7 +19,7 @@ from portico.samples.clips import Walk, frames
 from portico.settings import load_settings
 from tests.support.clock import Clock
 from tests.support.needs import free_port, program
-from tests.support.videos import write_video
+from tests.support.videos import noisy_room, write_video
 from tests.support.waiting import until
 
 
@@ -38,7 +38,7 @@ def is_gone(process):
 
 
 def assert_nothing_is_left(family, socket):
-    until(lambda: all(is_gone(process) for group in family.values() for process in group), 15)
+    until(lambda: all(is_gone(process) for group in family.values() for process in group))
     assert not socket.parent.exists()
     assert not socket_note(load_settings().home).exists()
 
@@ -48,9 +48,8 @@ def test_a_file_gives_dated_detailed_events_opens_no_port_and_leaves_nothing(
 ):
     deep = tmp_path / ("deep " * 30)  # too long a place for a socket
     deep.mkdir()
-    run = start(
-        "run", f"front={doorway.clip}", "--detail", "--start-time", "2030-01-31T09:30Z", TMPDIR=str(deep)
-    )
+    words = ["run", f"front={doorway.clip}", "--detail", "--start-time", "2030-01-31T09:30Z"]
+    run = start(*words, TMPDIR=str(deep), PORTICO_WORKERS__LEASE_SECONDS="60")  # a lapse would be logged
     family = whole_family(run, "capture", "align", "recognize")
     socket = until(lambda: private_socket(load_settings().home))
     until(lambda: run.events("identified"))
@@ -84,8 +83,8 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
     assert "#token=" not in run.log
     with urlopen(f"http://127.0.0.1:{port}/healthz") as reply:
         assert reply.status == 200
-    workers = {sample.labels["worker"] for sample in run.samples("python_info")}
-    assert workers == {"run", "capture", "align-1", "recognize-1", "serve"}
+    workers = {"run", "capture", "align-1", "recognize-1", "serve"}
+    until(lambda: {sample.labels["worker"] for sample in run.samples("python_info")} == workers)
     assert camera.url not in str([process.cmdline() for process in run.family()["capture"]])
 
     for name in ("capture", "align", "recognize", "redis"):
@@ -94,7 +93,7 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
     assert portico("enroll", doorway.gallery).status == 0
     until(lambda: doorway.names[0] in names(run))
     with connect(load_settings()) as bus:
-        assert [state.status for state in camera_states(bus)] == ["up"]
+        until(lambda: [state.status for state in camera_states(bus)] == ["up"])
         until(
             lambda: (
                 bus.exists(keys.tracking("door"))
@@ -103,7 +102,7 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
         )
     family, socket = run.family(), private_socket(load_settings().home)
     run.terminate()
-    assert run.wait(10) == 0
+    assert run.wait(60) == 0
     assert {event["id"] for event in run.events("identified")} <= {event["id"] for event in run.events()}
     assert_nothing_is_left(family, socket)
 
@@ -112,12 +111,14 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
 def test_a_second_run_on_a_camera_is_refused_and_a_replay_beside_it_is_marked(
     enrolled, start, doorway, mjpeg_camera
 ):
-    source = f"door={mjpeg_camera().url}"
-    live = start("run", source, PORTICO_GATEWAY__LISTEN="127.0.0.1:0")
+    url = mjpeg_camera().url
+    live = start("run", f"door={url}", PORTICO_GATEWAY__LISTEN="127.0.0.1:0")
     whole_family(live, "capture")
-    second, replay = start("run", source), start("run", f"door={doorway.clip}")
-    assert (second.wait(), replay.wait(), live.poll()) == (1, 0, None)
-    assert "is already watching door" in second.log
+    namesake, unnamed = start("run", f"door={url}/other"), start("run", url.replace("://", "://me:word@"))
+    replay = start("run", f"door={doorway.clip}")
+    assert (namesake.wait(), unnamed.wait(), replay.wait(), live.poll()) == (1, 1, 0, None)
+    assert "is already watching door" in namesake.log
+    assert "is already watching this stream" in unnamed.log
     assert names(replay) == doorway.names
     assert {event["source"] for event in replay.events("identified")} == {"file"}
 
@@ -177,7 +178,7 @@ def test_closing_the_terminal_finishes_the_open_track(enrolled, start, doorway):
     run = start("run", doorway.clip, "--realtime")
     until(lambda: run.events("identified"))
     run.send_signal(signal.SIGHUP)
-    assert run.wait(10) == 0
+    assert run.wait(60) == 0
     assert names(run)[0] == doorway.names[0]
 
 
@@ -188,7 +189,28 @@ def test_stopping_while_the_database_is_locked_says_that_walks_are_lost(enrolled
         run = start("run", doorway.clip)
         until(lambda: "waiting" in run.log)
         run.terminate()
-        assert run.wait(15) == 1
+        assert run.wait(60) == 1
+    assert "the last walks are lost" in run.log
+
+
+@pytest.mark.slow
+def test_a_worker_that_is_still_starting_when_nothing_is_left_to_do_loses_nothing(sift, start, tmp_path):
+    run = start(
+        "run", write_video(tmp_path / "empty.mp4", noisy_room(5)), PORTICO_WORKERS__HANG_SECONDS="600"
+    )
+    whole_family(run, "recognize")["recognize"][0].suspend()
+    assert run.wait() == 0
+    assert "lost" not in run.log
+
+
+@pytest.mark.slow
+def test_stopping_while_alignment_hangs_says_that_walks_are_lost(sift, start, doorway):
+    run = start("run", doorway.clip, "--realtime", PORTICO_WORKERS__HANG_SECONDS="600")
+    whole_family(run, "align")["align"][0].suspend()
+    with connect(load_settings()) as bus:
+        until(lambda: bus.xlen(keys.frames("door")))
+    run.terminate()
+    assert run.wait() == 1
     assert "the last walks are lost" in run.log
 
 

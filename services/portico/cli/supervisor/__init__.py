@@ -102,7 +102,7 @@ class _Pipeline:
 def supervise(plan: Plan, settings: Settings, stop: Event) -> int:
     """Runs until the files are done or `stop` is set, and gives the exit status."""
     with ExitStack() as stack:
-        live = [source.name for source in plan.sources if source.live]
+        live = [source for source in plan.sources if source.live]
         stack.enter_context(holding_cameras(settings.home, live))
         redis = None
         if settings.redis is None:
@@ -139,11 +139,16 @@ def supervise(plan: Plan, settings: Settings, stop: Event) -> int:
         finally:
             pipeline.stop()
             printed = printer.finish()
-        cut_short = any(worker.cut_short for worker in (*pipeline.aligners, *pipeline.recognisers))
-        if redis and (cut_short or not _holds(lambda: last_waiting(bus) == NO_ENTRY)):
+        if redis and not _holds(lambda: _all_is_stored(bus, cameras, pipeline.aligners)):
             log.error("stopped before all was stored: the last walks are lost with the private Redis")
             lost = True
     return pipeline.status or int(lost or not printed)
+
+
+def _all_is_stored(bus: Bus, cameras: Sequence[str], aligners: Sequence[Process]) -> bool:
+    """A worker that had to be killed, as while it loaded its model, lost only what it left in Redis."""
+    unaligned = any(aligner.cut_short for aligner in aligners) and in_flight(bus, cameras)
+    return not unaligned and last_waiting(bus) == NO_ENTRY
 
 
 def _holds(condition: Callable[[], bool]) -> bool:
