@@ -15,7 +15,6 @@ from portico.settings import load_settings
 from portico.store import backup, restoring, schema
 from portico.store.engines import database_url, sqlite_url
 from portico.store.photos import Origin, digest_of
-from portico.vision.naming.scale import Scale
 from tests.support import first_release
 from tests.support.first_release import SECRETS
 from tests.support.records import database_folder, found_in, walk
@@ -124,18 +123,12 @@ def test_its_erasures_and_revocations_are_applied_to_its_earlier_backups(
 
 
 @pytest.mark.parametrize("way", ["opened", "restored"])
-def test_the_gallery_keeps_threshold_and_calibration_and_embeds_nothing_again(
-    any_store, before, neural, monkeypatch
-):
+def test_its_people_are_described_anew_and_keep_their_thresholds(any_store, before, neural):
     live = LiveGallery(any_store, neural, load_settings())
-    assert len(live.gallery) == 0  # the samples are described by now
     assert sorted(any_store.gallery.unmeasured()) == ["from-door", "portrait"]
-    with monkeypatch.context() as patch:
-        patch.setattr(type(neural.describer), "template", lambda *_: pytest.fail("embedded again"))
-        gallery = live.refresh()
-    assert any_store.gallery.unmeasured() == []
-    assert rows_of(any_store)["templates"] == before["templates"]
-    assert gallery.calibration.scales["whole"] == Scale(**first_release.SCALE)
+    gallery = live.refresh()
+    assert any_store.gallery.unmeasured() == any_store.gallery.undescribed(live.model_hash, None) == []
+    assert gallery.calibration is None  # scores have changed, so it no longer fits
 
     evidence = photo_evidence(samples.photos()[0, 0], neural)
     held_back = gallery.decide(evidence)

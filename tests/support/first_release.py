@@ -14,6 +14,7 @@ from portico.vision.parts import PARTS
 
 AT = 1_798_880_400_800  # milliseconds; too many for 32 bits
 SECRETS = {"valid": "portico_valid", "revoked": "portico_revoked", "session": "portico_session"}
+MODEL = "cffad27853e4ae3f6207f5c1d0a4393d9a3005fca823f9cfe5e3d6eb4dfe6152"  # as it hashed SFace
 SCALE = {"mean": 0.02, "spread": 0.11, "skew": 0.2}
 
 
@@ -93,7 +94,7 @@ def _photos(engine):
             "landmarks": [[z.real, z.imag] for z in landmarks.tolist()],
             "face_jpeg": as_jpeg(face.image),
         }
-        template = {"photo_id": photo_id, "person_id": "ada", "model_hash": engine.describer.model_hash}
+        template = {"photo_id": photo_id, "person_id": "ada", "model_hash": MODEL}
         yield photo, template | {"data": pack(engine.describer.template(face))}
 
 
@@ -103,7 +104,6 @@ def _token(name, **fields):
 
 
 def _site(engine):
-    model = engine.describer.model_hash
     photos, templates = zip(*_photos(engine), strict=True)
     ada = {
         "id": "ada",
@@ -136,7 +136,7 @@ def _site(engine):
         "threshold": 4.2,
         "margin": 0.7,
         "engine": engine.name,
-        "model_hash": model,
+        "model_hash": MODEL,
         "version": "0.1.0",
     }
     return {
@@ -149,7 +149,7 @@ def _site(engine):
         "erased": [{"digest": "0" * 64}],
         "photos": photos,
         "templates": templates,
-        "calibrations": [{"model_hash": model, "data": pack({"scales": dict.fromkeys(PARTS, SCALE)})}],
+        "calibrations": [{"model_hash": MODEL, "data": pack({"scales": dict.fromkeys(PARTS, SCALE)})}],
         "gallery_changes": [{"person_id": "gone", "revision": 1}, {"person_id": "ada", "revision": 2}],
         "passages": [passage],
         "candidates": [{"passage_seq": 1, "person_id": "ada", "score": 3.1}],
