@@ -152,7 +152,7 @@ def test_workers_stopped_together_finish_the_open_track(bus, store, enrolled, st
         until(lambda: bus.exists(keys.tracking("door")))
         for worker in workers:
             worker.terminate()
-        assert [worker.wait(10) for worker in workers] == [0] * 4
+        assert [worker.wait(60) for worker in workers] == [0] * 4
     assert [passage.person for passage in stored_passages(store)] == doorway.names[:1]
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 PREAMBLE = """
-import ctypes, sys, threading, time
+import ctypes, signal, sys, threading, time
 from portico import watchdog
 from portico.logs import log_to_stderr, never_blocking_stderr
 log_to_stderr()
@@ -32,7 +32,8 @@ with never_blocking_stderr(), watchdog.ending_with_any_thread():
 def test_native_code_that_hangs_with_the_interpreters_lock_is_ended_too():
     with script("""
 with watchdog.ending_if_stuck(0.4), watchdog.Guard("work"):
-    time.sleep(1.5)
+    while not signal.getitimer(signal.ITIMER_REAL)[0]:  # the watchdog's first round sets the alarm
+        time.sleep(0.05)
     while True:
         ctypes.PyDLL(None).sleep(200)
 """) as process:
