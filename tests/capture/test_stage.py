@@ -267,3 +267,12 @@ def test_the_frames_between_of_a_large_fast_camera_stay_within_bounds():
     for frame in (sent := moving(capture(pictures, 120))):
         assert 0 < sum(part.luma.size for each in frame.interframes for part in each.close_ups) <= 1920 * 1080
     assert sent
+
+
+@pytest.mark.parametrize("size", [(2560, 1446), (3840, 2160), (2561, 1441)])
+def test_an_overview_holds_the_mean_of_each_square_of_pixels(size):
+    picture = np.random.default_rng(0).integers(0, 256, size[::-1], np.uint8)
+    (frame,) = capture([picture])
+    (rows, columns), side = frame.luma.shape, frame.reduction
+    squares = picture[: rows * side, : columns * side].reshape(rows, side, columns, side)
+    assert np.array_equal(frame.luma, squares.mean((1, 3)).round())

@@ -144,6 +144,14 @@ def test_trust_ends_at_nightfall_and_returns_by_day(tmp_path):
     assert min(left) < 20 and max(left) > 60 and not any(30 <= at < 50 for at in left)
 
 
+def test_a_patch_of_sun_that_grows_slowly_is_no_motion_from_key_frames_either(tmp_path):
+    patch = np.zeros_like(door())
+    patch[40:160, 20:120] = 1
+    clip = record(tmp_path / "a.mp4", [door() + patch * (step // 12) for step in range(500)], seconds=2)
+    moving, left = played(clip, shortest_visit=2)
+    assert not moving and len(left) > 350
+
+
 def test_somebody_who_stands_still_stays_in_view(tmp_path):
     clip = record(tmp_path / "a.mp4", wait(15) + visit(20, 100, 100) + wait(1), seconds=2)
     sent = [message.at for message in read_clip(clip) if isinstance(message, Frame)]

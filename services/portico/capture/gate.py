@@ -40,19 +40,19 @@ class Gate:
         self.moved_at = np.full(first.shape, -np.inf)
         self.noise, self.aged_at = 0.0, at
 
-    def changes(self, thumbnail: Picture, at: float) -> list[Box]:
-        now = thumbnail.astype(np.float32)
-        difference = self._difference(now, self.last)
-        moved = self._beyond_noise(difference)
+    def changes(self, thumbnail: Picture, at: float, frames: int = 1) -> list[Box]:
+        """`frames`: how many analysed ones it stands for, since light drifts in undecoded time too."""
+        now, drift = thumbnail.astype(np.float32), 1 - (1 - _DRIFT) ** frames
+        difference, moved = self._compare(now, self.last)
         # A lower quartile, since a near face may fill over half of the picture; it is half the median.
         self.noise += 0.2 * (min(2 * _quantile(difference, 0.25), _MOST_NOISE) - self.noise)
         boxes = self._boxes(moved, at) if moved.any() else []
         if boxes:
             self.last = now
         else:
-            cv2.accumulateWeighted(now, self.last, _DRIFT)
+            cv2.accumulateWeighted(now, self.last, drift)
             np.copyto(self.last, now, where=self.restless >= _RESTLESS)
-        self._learn_room(moved if boxes else None, at)
+        self._learn_room(moved if boxes else None, at, drift)
         return boxes
 
     @property
@@ -64,27 +64,25 @@ class Gate:
         """Around each thing that came and has not left."""
         return [box for box in _patches(self.foreground) if self.watched[box.region].any()]
 
-    def _learn_room(self, moved: Mask | None, at: float) -> None:
+    def _learn_room(self, moved: Mask | None, at: float, drift: float) -> None:
         if moved is not None:
             self.moved_at[moved] = at
-            self.foreground = self._beyond_noise(self._difference(self.last, self.room))
+            self.foreground = self._compare(self.last, self.room)[1]
         if self.foreground.any():
             part_of_room = (at - self.moved_at > _LONGEST_STAY) | (self.restless >= _RESTLESS)
             np.copyto(self.room, self.last, where=part_of_room)
             self.foreground &= ~part_of_room
-        cv2.accumulateWeighted(self.last, self.room, _DRIFT, (~self.foreground).view(np.uint8))
+        cv2.accumulateWeighted(self.last, self.room, drift, (~self.foreground).view(np.uint8))
 
-    def _difference(self, now: Levels, before: Levels) -> Levels:
-        """How far each cell moved, less a change of exposure if that explains more."""
+    def _compare(self, now: Levels, before: Levels) -> tuple[Levels, Mask]:
+        """How far each cell moved, less a change of exposure if that explains more; and which did."""
+        limit = max(_LEAST_CHANGE, _NOISE_MULTIPLE * self.noise) + _LEAST_CONTRAST * self.last
         plain = cast(Levels, cv2.absdiff(now, before))
-        if not (moved := np.count_nonzero(self._beyond_noise(plain))):
-            return plain
+        if not (count := np.count_nonzero(moved := plain > limit)):
+            return plain, moved
         evened = cast(Levels, cv2.absdiff(now, _exposed_like(before, now)))
-        return evened if np.count_nonzero(self._beyond_noise(evened)) < moved else plain
-
-    def _beyond_noise(self, difference: Levels) -> Mask:
-        least = max(_LEAST_CHANGE, _NOISE_MULTIPLE * self.noise)
-        return difference > least + _LEAST_CONTRAST * self.last
+        still_moved = evened > limit
+        return (evened, still_moved) if np.count_nonzero(still_moved) < count else (plain, moved)
 
     def _boxes(self, moved: Mask, at: float) -> list[Box]:
         self.restless *= np.float32(np.exp((self.aged_at - at) / _MEMORY))
@@ -114,11 +112,13 @@ def _patches(cells: Mask) -> list[Box]:
 
 def _exposed_like(before: Levels, now: Levels) -> Levels:
     """Cameras change gain, black level and gamma together, so each tone moves by its own median."""
-    by_tone = np.argsort(before, axis=None)
+    by_tone = before.argsort(axis=None)
     bands = by_tone[by_tone.size % _TONES :].reshape(_TONES, -1)
     middle = bands.shape[1] // 2
     shifts = np.partition((now - before).take(bands), middle)[:, middle]
-    return before + np.interp(before, before.take(bands[:, middle]), shifts).astype(np.float32)
+    shifted = np.empty(before.size, np.float32)  # in order of tone, interpolation has no need to search
+    shifted[by_tone] = np.interp(before.take(by_tone), before.take(bands[:, middle]), shifts)
+    return before + shifted.reshape(before.shape)
 
 
 def _quantile(values: Levels, share: float) -> float:

@@ -17,7 +17,7 @@ _STEADY_INTERVALS = 2  # from key frame to key frame, each like the one before
 _MARGIN, _LEAST_ALARM = 2, 60  # times the usual deviation, plus bytes
 _PADDED_RUN, _PADDED_SPREAD = 4, 4  # so many packets in a row within so many bytes were filled up to a size
 _HEADER_BYTES, _PIXELS_A_BYTE = 64, 20_000  # at most, in a packet that says only that nothing changed
-_MOST_PLACES = 600
+_MOST_PLACES = 600  # a bound on memory, for a stream with hardly any key frames
 
 
 class PacketSizes:
@@ -26,7 +26,8 @@ class PacketSizes:
         self._face_pixels = _FACE_SHAPE * min_face**2
         self._previous: list[int] = []
         self._current: list[int] = []
-        self._window: deque[tuple[float, int]] = deque(maxlen=_MOST_PLACES)  # times and deviations
+        self._window: deque[tuple[float, int]] = deque()  # times and deviations
+        self._sum = 0  # of those
         self._worst = math.inf  # the window's largest sum since the key frame
         self._usual = deque([math.inf], maxlen=_STEADY_INTERVALS)
         self._alarm = 0.0
@@ -35,17 +36,20 @@ class PacketSizes:
         if is_keyframe:
             self._begin_interval(face_bytes=_FACE_COST * size * self._face_pixels / max(pixels, 1))
             return
-        if not self._previous or len(self._current) >= _MOST_PLACES:
-            self._worst = math.inf
-        else:
-            expected = self._previous[min(len(self._current), len(self._previous) - 1)]
-            self._window.append((at, abs(size - expected)))
-            while at - self._window[0][0] >= _WINDOW:
-                self._window.popleft()
-        if len(self._current) < _MOST_PLACES:
+        place, deviation = len(self._current), math.inf
+        if place < _MOST_PLACES:
             self._current.append(size)
-        deviation = math.inf if self._is_padded(pixels) else sum(each for _, each in self._window)
+            if self._previous and not self._is_padded(pixels):
+                expected = self._previous[min(place, len(self._previous) - 1)]
+                deviation = self._add_to_window(at, abs(size - expected))
         self._worst, self.stirs = max(self._worst, deviation), deviation > self._alarm
+
+    def _add_to_window(self, at: float, deviation: int) -> int:
+        self._window.append((at, deviation))
+        self._sum += deviation
+        while at - self._window[0][0] >= _WINDOW or len(self._window) > _MOST_PLACES:
+            self._sum -= self._window.popleft()[1]
+        return self._sum
 
     def _begin_interval(self, face_bytes: float) -> None:
         self._usual.append(self._worst)

@@ -41,7 +41,8 @@ class CaptureStage:
         self.at = 0.0
         self.size: tuple[int, int] | None = None  # of the source, upright
         self._analysed_at = self._frame_at = self._message_at = self._moved_at = -math.inf
-        self.wanted = self._look_owed = False
+        self.wanted = False
+        self._passed_over = 0  # frames that were due and undecoded; the next picture stands for them
         self._skipped = SkippedFrames(self.camera)
         self._gate: Gate | None = None
         self._gated: object = None  # what the gate was made for
@@ -63,16 +64,17 @@ class CaptureStage:
         interval, self.wanted = raw.at - self._analysed_at, wanted
         due = self._is_due(raw.at)
         if raw.decode is undecoded:  # it keeps the stride, so that the same frames are picked as without
-            self._look_owed |= due
+            self._passed_over += due
             self._skipped.clear()
             return self._tick_if_due(raw.read_at) if due else None
-        if not (due or self._look_owed):
+        if not (due or self._passed_over):
             self._skipped.hold(raw)
             return None
-        message, self._look_owed = None, False
+        message = None
         if (frame := raw.decode()) is not None:
             message = self._analyse(raw, UprightFrame(frame, raw.pixel_shape, self.camera), interval, wanted)
         self._skipped.clear()
+        self._passed_over = 0
         return message
 
     def tick(self, now: float) -> Tick:
@@ -129,7 +131,7 @@ class CaptureStage:
             return (upright.box,)
         if self.watch.every_frame:
             return (upright.box,)
-        if cells := self._gate.changes(thumbnail, self.at):
+        if cells := self._gate.changes(thumbnail, self.at, 1 + self._passed_over):
             self.onsets += self.at - self._moved_at > _IDLE_AFTER
             self._moved_at = self.at
         return self._in_pixels(cells, upright)

@@ -4,7 +4,8 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from threading import Event
+from threading import Event, Thread
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -30,6 +31,7 @@ class Substream:
         self._source, self._zone, self._stop = source, zone, stop
         self._seen_at = self._moved_at = -math.inf
         self._fault = ""  # as last logged
+        self._thread = Thread(target=self._follow, name=source.name, daemon=True)
 
     @property
     def is_clear(self) -> bool:
@@ -39,8 +41,15 @@ class Substream:
     def stirs(self) -> bool:
         return time.monotonic() - self._moved_at < _STIRS_FOR
 
-    def follow(self) -> None:
-        """Until it is stopped."""
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._stop.is_set():  # otherwise the worker is failing, and about to set it
+            self._thread.join()
+
+    def _follow(self) -> None:
         retries = Retries()
         while not self._stop.is_set():
             began, error = time.time(), None
@@ -59,9 +68,9 @@ class Substream:
     def _watch(self) -> None:
         source, freezing = self._source, FreezeDetector()
         stage = CaptureStage(source.name, source.camera, watch_of(source.camera), "live")
-        for raw in Connection(source, self._stop, self._note_shed).frames():
+        for raw in map(freezing.follow, Connection(source, self._stop, self._note_shed).frames()):
             stage.watch = replace(stage.watch, zone=self._zone())
-            message = stage.process(freezing.follow(raw))
+            message = stage.process(raw)
             if isinstance(message, Frame) and message.changed:
                 self._moved_at = time.monotonic()
                 freezing.note_motion()

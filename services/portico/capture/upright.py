@@ -18,13 +18,14 @@ PLANAR = {"gray", "yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj
 
 _TURNS = {1: cv2.ROTATE_90_CLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _GREY_CHROMA = 3  # levels by which coding moves a grey picture's U and V from 128
+_STRIP_ROWS = 64  # of the shrunk picture; their sums stay in the processor's cache
 _HALFWAY = np.array([[-1], [9], [9], [-1]], np.float32) / 16  # cubic interpolation between two lines
 
 
 class UprightFrame:
     def __init__(self, frame: VideoFrame, pixel_shape: float, camera: Camera) -> None:
         self._frame = frame
-        self._deinterlaced: dict[int, Picture] = {}
+        self._planes: dict[int, Picture] = {}
         self._turns = round((camera.rotation - frame.rotation) / 90) % 4  # FFmpeg counts anticlockwise
         # Some recorders store pixels that are twice as wide as tall, and not all of them say so.
         if shape := camera.shape:
@@ -34,16 +35,9 @@ class UprightFrame:
         self.reduction = math.ceil(max(width, height) / camera.longest_side)
         self._size = (max(width // self.reduction & ~1, 2), max(height // self.reduction & ~1, 2))
         self._used = (self._size[0] * self.reduction / max(width, 1), self._size[1] * self.reduction / height)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        """Width and height of `luma()`."""
-        return self._size[::-1] if self._turns % 2 else self._size
-
-    @property
-    def box(self) -> Box:
-        """What `luma()` shows, in the source's pixels."""
-        return Box(0, 0, *self.size).scaled(self.reduction)
+        self.size = self._size[::-1] if self._turns % 2 else self._size  # width and height of `luma()`
+        # What `luma()` shows, in the source's pixels.
+        self.box = Box(0, 0, self.size[0] * self.reduction, self.size[1] * self.reduction)
 
     @property
     def is_keyframe(self) -> bool:
@@ -72,19 +66,20 @@ class UprightFrame:
 
     def close_up(self, box: Box) -> CloseUp:
         """A part of the upright picture with all of its pixels. `box` is whole, and lies within it."""
-        plane = np.rot90(self._plane(0), -self._turns)
+        plane = np.rot90(self._plane(0), -self._turns) if self._turns else self._plane(0)
         across, down = plane.shape[1] / self.box.width, plane.shape[0] / self.box.height
-        part = np.ascontiguousarray(plane[box.stretched(across, down).region])
-        if not across == down == 1:
+        if across == down == 1:
+            part = np.ascontiguousarray(plane[box.region])
+        else:
+            part = np.ascontiguousarray(plane[box.stretched(across, down).region])
             part = cast(Picture, cv2.resize(part, (int(box.width), int(box.height))))
         return CloseUp(int(box.x), int(box.y), part)
 
     def _plane(self, number: int) -> Picture:
-        if not self._frame.interlaced_frame:
-            return self._stored(number)
-        if number not in self._deinterlaced:
-            self._deinterlaced[number] = _from_one_field(self._stored(number))
-        return self._deinterlaced[number]
+        if number not in self._planes:
+            stored = self._stored(number)
+            self._planes[number] = _from_one_field(stored) if self._frame.interlaced_frame else stored
+        return self._planes[number]
 
     def _stored(self, number: int) -> Picture:
         """A view of the decoder's own memory, less the odd edge that shrinking leaves over."""
@@ -94,8 +89,24 @@ class UprightFrame:
         return rows[: round(plane.height * self._used[1]), :width]
 
     def _shrunk(self, plane: Picture, width: int, height: int) -> Picture:
-        picture = cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA)
+        picture = _area_means(plane, width, height)
         return cast(Picture, cv2.rotate(picture, _TURNS[self._turns]) if self._turns else picture)
+
+
+def _area_means(plane: Picture, width: int, height: int) -> Picture:
+    """The pixels of OpenCV's INTER_AREA, which has no vector code for a third or a quarter."""
+    factor = len(plane) // height
+    if factor not in (3, 4) or plane.shape != (factor * height, factor * width) or height <= _STRIP_ROWS:
+        return cast(Picture, cv2.resize(plane, (width, height), interpolation=cv2.INTER_AREA))
+    means = np.empty((height, width), np.uint8)
+    for top in range(0, height, _STRIP_ROWS):
+        strip = plane[factor * top : factor * (top + _STRIP_ROWS)]
+        rows = strip[::factor].astype(np.uint16)
+        for row in range(1, factor):
+            rows += strip[row::factor]
+        first, *others = cv2.split(rows.reshape(len(rows), width, factor))
+        cv2.convertScaleAbs(sum(others, first), means[top : top + _STRIP_ROWS], 1 / factor**2)
+    return means
 
 
 def _from_one_field(plane: Picture) -> Picture:

@@ -4,10 +4,11 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 
 from msgspec.structs import replace
 from prometheus_client import Counter, Gauge
@@ -131,7 +132,12 @@ class _Reader:
 
     def follow_camera(self, home: Path) -> None:
         _UP.labels(self.source.name).set(0)
-        retries, substream = Retries(), self._start_substream()
+        small = self.source.substream
+        with Substream(small, lambda: self.feed.zone, self.stop) if small else nullcontext() as substream:
+            self._keep_connecting(substream, home)
+
+    def _keep_connecting(self, substream: Substream | None, home: Path) -> None:
+        retries = Retries()
         while not self.stop.is_set():
             stage, began = self._new_stage(), time.time()
             with self._guard:
@@ -142,13 +148,6 @@ class _Reader:
             if not self.stop.is_set():
                 self._report_down(reason)
             self.stop.wait(retries.wait_after(error, seconds_up=stage.at - began))
-
-    def _start_substream(self) -> Substream | None:
-        if (source := self.source.substream) is None:
-            return None
-        substream = Substream(source, lambda: self.feed.zone, self.stop)
-        Thread(target=substream.follow, name=source.name, daemon=True).start()
-        return substream
 
     def _connect_once(
         self, stage: CaptureStage, substream: Substream | None, home: Path

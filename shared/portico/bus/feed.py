@@ -4,6 +4,7 @@ import logging
 import secrets
 import time
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event, Lock, Thread
@@ -150,7 +151,8 @@ class Feed:
         if self._holding:
             try:
                 # The mark lets alignment count the frames that it sheds, without reading them.
-                self._add(({} if sent.is_frame else {"pictureless": b""}) | {"live": payload}, sent)
+                mark = {} if sent.is_frame else {"pictureless": b""}
+                self._add({**mark, "live": memoryview(payload)}, sent)
             except UnavailableError as error:
                 self._absence.note(error)
                 self._holding = False  # until the next beat, so that decoding waits for no time-out
@@ -175,11 +177,12 @@ class Feed:
                 self._in_doubt = False
                 return
         self._in_doubt = True
-        self._add({"file": payload}, sent)
+        self._add({"file": memoryview(payload)}, sent)
         self._in_doubt = False
 
     @reaching_redis()
-    def _add(self, fields: dict[str, bytes], sent: _Sent) -> None:
+    def _add(self, fields: Mapping[str, bytes | memoryview], sent: _Sent) -> None:
+        """A memoryview goes to the socket as it is, where bytes would be copied several times."""
         keep = self._entries_to_keep(sent) if self._paced else None
         commands = self._bus.pipeline(transaction=False)
         if keep is not None:

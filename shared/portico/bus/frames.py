@@ -192,9 +192,10 @@ class Ownership:
         camera = self._camera
         own_keys = (keys.checkpoint(camera), keys.frames(camera))
         serials = (self._serial, self._next_serial)
+        bulk = [memoryview(data) for data in (state, *output)]  # the client sends these without a copy
         accepted = self._script(
             [keys.OWNERS, *own_keys, keys.FACES, keys.drained(camera), keys.tracking(camera)],
-            [self._worker, camera, keys.STATE_LIFE, *serials, position, " ".join(tracks), state, *output],
+            [self._worker, camera, keys.STATE_LIFE, *serials, position, " ".join(tracks), *bulk],
         )
         if accepted:
             self._serial, self._next_serial = self._next_serial, secrets.token_hex(8)
