@@ -35,6 +35,8 @@ def flaws(fps=15, width=100, seconds=2, poor=False, shown=1, named=False):
         ({"width": 50}, ["small"]),
         ({"width": 50, "named": True}, []),
         ({"seconds": 0.3}, ["brief"]),
+        ({"seconds": 0.3, "fps": 2}, ["slow"]),
+        ({"seconds": 0.3, "poor": True}, ["poor"]),
         ({"shown": 0.5}, ["cut"]),
     ],
 )

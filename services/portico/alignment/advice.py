@@ -42,6 +42,10 @@ class Survey:
         return round(statistics.median(walk.face_width for walk in self.walks)) if self.walks else None
 
     @property
+    def slow(self) -> bool:
+        return self.fps is not None and round(self.fps) < _FEW_FRAMES
+
+    @property
     def poor_faces(self) -> int:
         return sum(walk.poor for walk in self.walks)
 
@@ -52,7 +56,7 @@ def advise(seen: Survey, min_face: int) -> dict[str, str]:
 
 
 def _flaws(seen: Survey, min_face: int) -> Iterator[tuple[str, str]]:
-    if seen.fps is not None and round(seen.fps) < _FEW_FRAMES:
+    if seen.slow:
         yield "slow", f"Few frames ({seen.fps:.2g} a second): set the camera to 10 a second or more."
     if seen.correction:  # until that is made, the few faces that are found say nothing
         yield _correcting(seen.correction)
@@ -78,7 +82,8 @@ def _flaws_of_walks(seen: Survey) -> Iterator[tuple[str, str]]:
     if seen.poor_faces > POOR_SHARE * len(seen.walks):
         poor = f"{seen.poor_faces} of {len(seen.walks)}"
         yield "poor", f"Faces are too dark, grainy or blurred to judge ({poor}): {FOR_CLEAR_FACES}."
-    if statistics.median(walk.seconds for walk in seen.walks) < _BRIEF:
+    # Poor light and few frames shorten a track too, wherever the camera aims.
+    elif not seen.slow and statistics.median(walk.seconds for walk in seen.walks) < _BRIEF:
         yield "brief", "Faces are in view only briefly: aim the camera along the way that people walk."
     if statistics.median(walk.shown for walk in seen.walks) < _WHOLE:
         yield "cut", "The picture's edge cuts most faces: aim at them, since whole ones are named more often."

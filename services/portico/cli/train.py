@@ -34,7 +34,7 @@ def train(
     landmarks: Annotated[
         bool, typer.Option("--landmarks", help="Train the landmark network instead. Needs PyTorch.")
     ] = False,
-    steps: Annotated[int, typer.Option(min=20, help="Training steps of the landmark network.")] = 14_000,
+    steps: Annotated[int, typer.Option(min=20, help="Training steps of the landmark network.")] = 6000,
 ) -> None:
     """Learn the anchors and regions, or the landmark network, from whole faces and the sample people."""
     if install == bool(into):
