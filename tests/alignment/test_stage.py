@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -53,6 +54,18 @@ def test_a_new_opening_closes_the_tracks_of_the_last(either_engine, clip):
     first = [message for message in read_clip(clip) if message.at < 1.1]
     (closed,) = closings(either_engine, [*first, replace(first[0], opening="another")])
     assert closed.opening == first[0].opening
+
+
+@pytest.mark.parametrize(("source", "scale", "passages"), [("live", 1, 1), ("live", 1.5, 1), ("file", 1, 2)])
+def test_a_camera_that_reconnects_still_knows_the_portrait_on_its_wall_screen(
+    either_engine, source, scale, passages
+):
+    slides = [*[scene()] * 4, *[scene((4, 330 + 130j, 1))] * 8, *[scene()] * 8]
+    messages = []
+    for start, zoom in ((0, 1), (100, scale)):
+        pictures = (cv2.resize(as_grey(slide), None, fx=zoom, fy=zoom) for slide in slides)
+        messages += [replace(each, source=source) for each in captured(enumerate(pictures, start), rate=2)]
+    assert len(closings(either_engine, messages)) == passages
 
 
 def test_the_camera_says_which_way_is_in(either_engine, clip):

@@ -248,6 +248,16 @@ def test_a_dark_walk_brings_the_frames_between_and_a_bright_one_does_not():
     assert len(sent) == 5
 
 
+def test_a_dark_walker_before_a_bright_doorway_brings_them_and_a_lit_one_who_touches_the_floor_does_not():
+    def sent(level):
+        pictures = [room(800, 600) // 2 + 130 for _ in range(16)]
+        for step, picture in enumerate(pictures):
+            picture[100:, 300 + 12 * step : 360 + 12 * step] = level
+        return {len(frame.interframes) for frame in moving(capture(noisy(pictures, 2), 30))}
+
+    assert (sent(level=20), sent(level=90)) == ({4}, {0})
+
+
 def test_a_face_at_the_edge_brings_them_in_any_light_unless_they_would_need_decoding():
     def sent(key_frames):
         def decode(y):

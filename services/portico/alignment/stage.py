@@ -19,7 +19,8 @@ from portico.bus.messages import (
 from portico.packing import pack, unpack
 from portico.vision.engine import Engine
 from portico.vision.geometry import Box, Similarity
-from portico.vision.tracking.smoothing import Observation
+from portico.vision.tracking.observation import Observation
+from portico.vision.tracking.static import StaticFaces
 from portico.vision.tracking.track import Heading, Report
 from portico.vision.tracking.tracker import Tracker, TrackerState
 from portico.vision.tracking.watch import Watch
@@ -71,13 +72,16 @@ class AlignmentStage:
         return {track.id for track in self._tracker.state.tracks.values() if track.closes_at is None}
 
     def _close_if_reopened(self, message: FromCapture, settled: Container[str]) -> list[FromAlignment]:
-        """Positions mean nothing after the source is opened again."""
+        """No walk goes on after the source is opened again."""
         last = self._state.last
         if last is None or message.opening == last.opening:
             return []
         self._state.last = None
         closings = self._messages(self._tracker.finish(settled), last)
-        self._tracker.state = TrackerState()
+        # A camera that reconnects still sees its wall screen. A recording must not depend on the last one.
+        state, live = self._tracker.state, last.source == message.source == "live"
+        remembered = TrackerState(picture=state.picture, static=StaticFaces(faces=state.static.faces))
+        self._tracker.state = remembered if live else TrackerState()
         return closings
 
     def _analyse(self, frame: Frame, settled: Container[str]) -> list[Report]:

@@ -13,7 +13,7 @@ from portico.capture.interframes import SkippedFrames
 from portico.capture.raw import RawFrame, undecoded
 from portico.capture.upright import UprightFrame
 from portico.settings.cameras import Camera
-from portico.vision.exposure import GRAINY, graininess, level_of, noise_of
+from portico.vision.exposure import noise_of
 from portico.vision.geometry import Box, merge_overlapping
 from portico.vision.tracking.watch import Watch
 from portico.vision.view import CloseUp, middle_band
@@ -90,7 +90,6 @@ class CaptureStage:
         if changed or self.watch.every_frame or self._needs_refresh(wanted):
             self._frame_at = self._message_at = self.at
             luma, noise = upright.luma(), noise_of(upright.close_up(middle_band(upright.box)).luma)
-            grainy = graininess(noise, level_of(luma, upright.full_range)) > GRAINY
             return Frame(
                 **self._heading(raw.read_at),
                 index=raw.index,
@@ -102,7 +101,7 @@ class CaptureStage:
                 close_ups=self._close_ups(upright, changed),
                 changed=changed,
                 noise=noise,
-                interframes=self._skipped.worth_sending(upright, changed, grainy),
+                interframes=self._skipped.worth_sending(upright, changed, noise),
                 watch=self.watch,
             )
         return self._tick_if_due(raw.read_at)

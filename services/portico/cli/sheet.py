@@ -13,7 +13,7 @@ from portico.vision.face import Face, Location, Picture, as_grey, inside, warp
 from portico.vision.finding.finder import Finder
 from portico.vision.fusion import mosaic, well_lit
 from portico.vision.geometry import Similarity
-from portico.vision.tracking.smoothing import Observation
+from portico.vision.tracking.observation import Observation
 from portico.vision.tracking.track import Report
 
 _TILE, _LABEL, _MARGIN = 168, 22, 4

@@ -23,7 +23,7 @@ from portico.vision.naming.decision import Decision
 from portico.vision.naming.evidence import gather_evidence
 from portico.vision.naming.gallery import Enrolled, Gallery, Template
 from portico.vision.parts import worth
-from portico.vision.tracking.smoothing import Observation
+from portico.vision.tracking.observation import Observation
 from portico.vision.tracking.track import Report
 from portico.vision.tracking.tracker import Tracker, TrackerState
 from portico.vision.tracking.tracklet import PROOF

@@ -29,7 +29,6 @@ class Face:
     visible: Mask  # FACE_SIZE square: inside the picture, and not behind something
     quality: float  # 0 to 1, from resolution, pose and sureness of alignment; `visible` is not part of it
     eye_distance: float  # in the source's pixels
-    fused: bool = False  # from a burst of poor frames
 
 
 @dataclass(frozen=True)

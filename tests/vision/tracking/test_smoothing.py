@@ -7,7 +7,8 @@ from portico.vision.face import LANDMARKS, Location, as_grey
 from portico.vision.finding.finder import Finder
 from portico.vision.finding.landmarks import Window
 from portico.vision.geometry import Similarity
-from portico.vision.tracking.smoothing import Observation, link_by_flow, smooth
+from portico.vision.tracking.observation import Observation
+from portico.vision.tracking.smoothing import link_by_flow, smooth
 from portico.vision.view import View
 from tests.support.scenes import scene
 

@@ -9,7 +9,7 @@ from portico.vision.exposure import GRAINY
 from portico.vision.face import Face, Location, Picture
 from portico.vision.finding.landmarks import Detection
 from portico.vision.fusion import congeal, mosaic, well_lit
-from portico.vision.tracking.smoothing import Observation
+from portico.vision.tracking.observation import Observation
 from portico.vision.view import View
 
 _MOST_FRAMES = 16  # half a second at the usual rate, in which a walker's pose and light change little
@@ -43,4 +43,4 @@ class Burst:
         face = mosaic([well_lit(self.frames[place].moved(move).face()) for place, move in moves.items()])
         if self.grainy:
             face = replace(face, image=cast(Picture, cv2.GaussianBlur(face.image, (0, 0), _SMOOTHING)))
-        return replace(face, fused=True)
+        return face

@@ -10,7 +10,7 @@ _CLEARLY_BETTER = 0.1  # in merit, which is about 1 for a good whole face
 _NEARLY_AS_GOOD = 0.8  # as a share
 _USUAL_UPDATES = 3  # a walk with fewer also sends what it has left at its end
 _FIT_TO_SEND = 0.65  # quality; a poorer face waits a little, in case the walk brings a better one
-_MOST_BURSTS, _BURST_PAUSE = 6, 0.45  # each burst of a poor face has other noise, so each adds evidence
+_MOST_BURSTS, _BURST_PAUSE = 6, 0.45  # a poor face's new frames have other noise, so they add evidence
 _MAX_UPDATES = 40  # bounds the evidence of somebody who stands there for hours
 
 

@@ -6,73 +6,23 @@ landmarks, carried along those links. Sure and near frames weigh most, so the he
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from portico.vision.face import FACE_SIZE, Face, Location
+from portico.vision.face import Location
 from portico.vision.finding.landmarks import Window
-from portico.vision.finding.quality import judged_face
 from portico.vision.finding.window import FEATURE_COLUMNS, FEATURE_ROWS, SIZE
-from portico.vision.geometry import Box, Floats, Similarity
-from portico.vision.view import Tile, square_box
+from portico.vision.geometry import Similarity
+from portico.vision.tracking.observation import Observation
 
-MAX_ERROR = 0.14  # eye distances; a frame whose error is expected to be larger counts as not aligned
-
-_MARGIN = 10  # of the aligned face's pixels; joint alignment may yet move the face this far
 _DRIFT = 0.02  # eye distances of error that each link adds
 _DISAGREEMENT = 0.15  # eye distances; a frame this far from the rest has half its weight
 _MIN_FLOW_POINTS = 6
 _FLOW_POINTS = np.column_stack([FEATURE_COLUMNS, FEATURE_ROWS]).astype(np.float32)
 _FLOW_PATCH = 9
 _PATCH_KERNEL = np.ones((_FLOW_PATCH, _FLOW_PATCH), np.uint8)
-
-
-@dataclass(frozen=True, slots=True)
-class Observation:
-    """A followed face in one frame."""
-
-    index: int
-    at: float
-    location: Location
-    error: float  # expected, in eye distances
-    link: Similarity | None = None  # from the frame of the observation before to this one
-    # Only for a tracklet's best few, which a face may yet be cut from:
-    merit: float = 0
-    tile: Tile | None = None
-    covered: Floats | None = None
-
-    @property
-    def aligned(self) -> bool:
-        return self.error <= MAX_ERROR
-
-    def face(self) -> Face:
-        assert self.tile is not None and self.covered is not None
-        to_tile = self.tile.frame_to_tile
-        in_tile = Location(to_tile(self.location.landmarks))
-        return judged_face(self.tile.picture(), in_tile, self.error, self.covered, 1 / to_tile.scale)
-
-    @property
-    def surroundings(self) -> Box:
-        """The part of the frame that its face may be cut from."""
-        to_square = self.location.face_to_frame.inverse().then(Similarity(1, _MARGIN * (1 + 1j)))
-        return square_box(to_square, FACE_SIZE + 2 * _MARGIN)
-
-    def holding(self, tile: Tile, covered: Floats) -> "Observation":
-        """With a copy of its surroundings, no larger than a face needs."""
-        surplus = max(int(self.location.face_to_frame.scale), 1)
-        return replace(self, tile=tile.shrunk(1 / surplus), covered=covered)
-
-    def moved(self, within_face: Similarity) -> "Observation":
-        """Its aligned face is then this one's, moved so."""
-        to_frame = self.location.face_to_frame
-        shift = to_frame.inverse().then(within_face.inverse()).then(to_frame)
-        return replace(self, location=Location(shift(self.location.landmarks)))
-
-    def rescaled(self, across: float, down: float) -> "Observation":
-        return replace(self, location=self.location.rescaled(across, down))
 
 
 def link_by_flow(before: Window, after: Window) -> Similarity | None:

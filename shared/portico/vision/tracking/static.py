@@ -18,6 +18,7 @@ LONGEST_STILL = 1200.0  # seconds without a move, after which a track was a new 
 _SHORTEST_SHOWING = 0.9  # seconds; a walker may seem still for less, and refresh frames are this far apart
 _LEARN_EVERY = 2.0  # seconds
 _LEARNING_RATE = 0.06  # so that something new is background after about a minute in view
+_BACKGROUND_SCALE = 0.25  # small enough to go into every checkpoint
 _OTHER = 0.6  # a likeness below which a clearly seen face is another
 _MEMORY = 3600.0  # seconds for which a static face is remembered after it was last seen
 _MAX_FACES = 128
@@ -50,6 +51,10 @@ class StaticFaces:
             luma[region] = before[region]
         self.background = replace(now, luma=luma)
         self.faces = [face for face in self.faces if view.at - face.seen_at < _MEMORY]
+
+    def rescaled(self, across: float, down: float) -> "StaticFaces":
+        faces = [replace(face, location=face.location.rescaled(across, down)) for face in self.faces]
+        return StaticFaces(faces=faces)
 
     def explain(self, view: View, detection: Detection) -> bool:
         """Whether this is surely a static face."""
@@ -97,4 +102,4 @@ class StaticFaces:
 
 
 def _small(view: View) -> Tile:
-    return replace(view.overview, chroma=None).shrunk(0.25 / view.reduction)
+    return replace(view.overview, chroma=None).shrunk(_BACKGROUND_SCALE / view.reduction)

@@ -8,8 +8,8 @@ from typing import Literal, Self
 from portico.vision.face import Face
 from portico.vision.geometry import Floats
 from portico.vision.tracking.motion import Motion
+from portico.vision.tracking.observation import Observation
 from portico.vision.tracking.pacing import Pacing
-from portico.vision.tracking.smoothing import Observation
 from portico.vision.tracking.tracklet import MOVED, Tracklet
 
 Heading = Literal["approaching", "leaving", "unknown"]

@@ -15,9 +15,10 @@ from portico.vision.finding.landmarks import Detection, surest_of_each
 from portico.vision.fusion import mosaic
 from portico.vision.geometry import Box
 from portico.vision.tracking.association import associate
+from portico.vision.tracking.observation import Observation
 from portico.vision.tracking.reidentification import reidentify
 from portico.vision.tracking.search import FaceSearch
-from portico.vision.tracking.smoothing import Observation, smooth
+from portico.vision.tracking.smoothing import smooth
 from portico.vision.tracking.static import LONGEST_STILL, StaticFaces
 from portico.vision.tracking.track import Report, Track
 from portico.vision.tracking.tracklet import PROOF, Tracklet
@@ -54,24 +55,24 @@ class Tracker:
     def update(self, view: View, settled: Container[str] = ()) -> list[Report]:
         """`settled` tracks are followed, but no more of their faces are reported."""
         self._take_in_scene(view)
-        if not view.changed:
-            self._hold_still(view.at)
-        predictions = [tracklet.motion.predict(view.at) for tracklet in self.state.tracklets]
+        predictions = self._predict(view)
         detections = self._detect(view, predictions)
-        for detection in self._match(view, detections):
-            self._spawn(view, detection)
-        return self._conclude(view.at, settled)
+        unmatched = self._match(view, detections)
+        self._spawn(view, unmatched)
+        self._confirm()
+        return [*self._report(view.at, settled), *self._prune(view.at)]
 
     def wait(self, at: float, settled: Container[str] = ()) -> list[Report]:
         """Time passes, and nothing changes. Faces that were in view are still there; lost tracks close."""
         self._hold_still(at)
-        return self._conclude(at, settled)
+        self._confirm()
+        return [*self._report(at, settled), *self._prune(at)]
 
     def finish(self, settled: Container[str] = ()) -> list[Report]:
         """Close every track. Static faces are remembered, since the camera may only have gone unwatched."""
         for tracklet in self.state.tracklets:
             tracklet.missed_since = tracklet.last.at
-        reports = self._conclude(math.inf, settled)
+        reports = self.wait(math.inf, settled)
         self.state = replace(self.state, tracklets=[], tracks={}, search=FaceSearch())
         return reports
 
@@ -84,9 +85,14 @@ class Tracker:
                 tracklet.rescale(across, down)
             for track in state.tracks.values():
                 track.rescale(across, down)
-            state.search, state.static = FaceSearch(), StaticFaces()
+            state.search, state.static = FaceSearch(), state.static.rescaled(across, down)
         state.picture = view.box
         state.static.learn(view, [track.last.location.box for track in state.tracks.values()])
+
+    def _predict(self, view: View) -> list[Location]:
+        if not view.changed:
+            self._hold_still(view.at)
+        return [tracklet.motion.predict(view.at) for tracklet in self.state.tracklets]
 
     def _hold_still(self, at: float) -> None:
         for tracklet in self.state.tracklets:
@@ -113,36 +119,36 @@ class Tracker:
                 view, detections[index]
             ):
                 self._end(tracklet)
-        for tracklet in [tracklet for tracklet in self.state.tracklets if tracklet.last.index != view.index]:
+        self._mark_missed(view, [tracklet.last.location for tracklet in matches.values()])
+        return [detection for index, detection in enumerate(detections) if index not in matches]
+
+    def _mark_missed(self, view: View, taken: list[Location]) -> None:
+        for tracklet in [each for each in self.state.tracklets if each.last.index != view.index]:
             if tracklet.missed_since is None:
                 tracklet.missed_since = view.at
             expected = tracklet.motion.predict(view.at)
-            if tracklet.track is None and any(
-                other.last.location.holds(expected) for other in matches.values()
-            ):
+            if tracklet.track is None and any(place.holds(expected) for place in taken):
                 self._end(tracklet)  # another has its face, so it would only make a second passage
-        return [detection for index, detection in enumerate(detections) if index not in matches]
 
-    def _spawn(self, view: View, detection: Detection) -> None:
+    def _spawn(self, view: View, detections: list[Detection]) -> None:
         state = self.state
-        wanted = detection.is_face > _SURELY_FACE and detection.location.box.width >= state.watch.narrowest
-        if wanted and len(state.tracklets) < _MAX_TRACKLETS and not state.static.explain(view, detection):
-            state.tracklets.append(Tracklet.start(view, detection, state.static.suspect(detection)))
-            self._keep_pixels(state.tracklets[-1], view, detection)
+        for found in detections:
+            wanted = found.is_face > _SURELY_FACE and found.location.box.width >= state.watch.narrowest
+            if wanted and len(state.tracklets) < _MAX_TRACKLETS and not state.static.explain(view, found):
+                state.tracklets.append(Tracklet.start(view, found, state.static.suspect(found)))
+                self._keep_pixels(state.tracklets[-1], view, found)
 
     def _keep_pixels(self, tracklet: Tracklet, view: View, detection: Detection) -> None:
         if self.state.watch.in_zone(detection.location, view.box):
             track = self._track_of(tracklet)
             tracklet.keep_if_good(view, detection, track.pacing.least_merit if track else 0)
 
-    def _conclude(self, at: float, settled: Container[str]) -> list[Report]:
+    def _confirm(self) -> None:
         for tracklet in self.state.tracklets:
             if tracklet.track is None and tracklet.is_person(self.state.watch.min_face, self._proof):
-                self._confirm(tracklet)
-        reports = [self._report(tracklet, at, settled) for tracklet in self.state.tracklets]
-        return [*filter(None, reports), *self._prune(at)]
+                self._join_or_start_track(tracklet)
 
-    def _confirm(self, tracklet: Tracklet) -> None:
+    def _join_or_start_track(self, tracklet: Tracklet) -> None:
         if track := reidentify(self._engine, tracklet, self._lost_tracks()):
             for earlier in self.state.tracklets:
                 if earlier.track == track.id:
@@ -154,7 +160,10 @@ class Tracker:
         tracklet.track = track.id
         track.follow(tracklet)
 
-    def _report(self, tracklet: Tracklet, at: float, settled: Container[str]) -> Report | None:
+    def _report(self, at: float, settled: Container[str]) -> list[Report]:
+        return [report for each in self.state.tracklets if (report := self._report_if_due(each, at, settled))]
+
+    def _report_if_due(self, tracklet: Tracklet, at: float, settled: Container[str]) -> Report | None:
         track = self._track_of(tracklet)
         if track is None or not track.pacing.is_due(tracklet, at):
             return None

@@ -13,7 +13,8 @@ from portico.vision.finding.texture import likeness
 from portico.vision.fusion import mosaic
 from portico.vision.tracking.burst import Burst
 from portico.vision.tracking.motion import Motion
-from portico.vision.tracking.smoothing import Observation, link_by_flow, smooth
+from portico.vision.tracking.observation import Observation
+from portico.vision.tracking.smoothing import link_by_flow, smooth
 from portico.vision.view import View
 
 PROOF = 0.37  # seconds in view that make a track: three frames at the usual rate, and one at 2 a second
@@ -24,7 +25,8 @@ CLEARLY_SEEN = 0.09  # expected error, in eye distances
 _BUFFER = 32  # observations smoothed together; older ones are final
 _SURE = 0.08  # a whole face with a smaller expected error has nothing to gain from other frames
 _CLEAR_OF_EDGE = 0.95  # of the window, which is twice as wide as the face
-_NEAR_AND_SHARP = 0.75  # merit
+_FIRST_LIKENESS = 0.75  # about that of a face's consecutive frames in the real crowd
+_NEAR_AND_SHARP = 0.75  # merit: a whole, frontal face with about 28 pixels between the eyes
 _LESS_PROOF = 0.07  # seconds less proof for such a face: one frame at 3 a second is then enough
 
 
@@ -39,7 +41,7 @@ class Tracklet:
     seen_for: float  # seconds; each frame stands for the time since the one before
     best: list[Observation] = field(default_factory=list)  # with their pixels, by merit
     burst: Burst = field(default_factory=Burst)
-    usual_likeness: float = 0.75  # of one frame's texture to the next
+    usual_likeness: float = _FIRST_LIKENESS  # of one frame's texture to the next
     missed_since: float | None = None
     track: str | None = None
 

@@ -9,6 +9,8 @@ from msgspec import Struct
 from portico.vision.face import Location
 from portico.vision.geometry import Box
 
+_HEAD_START = 0.85  # of `min_face`: a walker is followed for a few frames before the face is wide enough
+
 
 class Watch(Struct, frozen=True):
     """It travels with the frames, so that only capture needs the settings."""
@@ -21,8 +23,7 @@ class Watch(Struct, frozen=True):
 
     @property
     def narrowest(self) -> float:
-        """Faces are followed from a little before they are wide enough to count."""
-        return 0.85 * self.min_face
+        return _HEAD_START * self.min_face
 
     def in_zone(self, location: Location, frame: Box) -> bool:
         """A cut face counts by the point of the picture that is nearest to its middle."""
