@@ -253,9 +253,11 @@ def test_a_dark_walker_before_a_bright_doorway_brings_them_and_a_lit_one_who_tou
         pictures = [room(800, 600) // 2 + 130 for _ in range(16)]
         for step, picture in enumerate(pictures):
             picture[100:, 300 + 12 * step : 360 + 12 * step] = level
-        return {len(frame.interframes) for frame in moving(capture(noisy(pictures, 2), 30))}
+        frames = moving(capture(noisy(pictures, 2), 30))
+        return sum(part.box.area for frame in frames for each in frame.interframes for part in each.close_ups)
 
-    assert (sent(level=20), sent(level=90)) == ({4}, {0})
+    walker_in_each = 12 * 60 * 500
+    assert sent(level=20) > walker_in_each > 10 * sent(level=90)
 
 
 def test_a_face_at_the_edge_brings_them_in_any_light_unless_they_would_need_decoding():

@@ -19,6 +19,7 @@ _MOST_FRAMES = 5  # between two analysed ones: one more than 30 a second leaves 
 _SHORTEST_STEP = 0.03  # seconds; a faster camera's frames are thinned out
 _MOST_PIXELS = 1920 * 1080  # of all that one message brings
 _SAMPLE_STEP = 8  # pixels
+_DARKER_PART = 0.3  # a share; hair and a dark bag are less
 _EDGE_FACES = 4  # times `min_face`; a cut face that reaches further in has pixels enough in one frame
 
 
@@ -74,6 +75,6 @@ class SkippedFrames:
 
 
 def _level_within(box: Box, frame: UprightFrame) -> float:
-    """The median, so that a walker against a bright doorway counts as dark."""
+    """Of its darker part, since the box of a walker against a bright doorway holds much of the doorway."""
     sample = frame.close_up(box).luma[::_SAMPLE_STEP, ::_SAMPLE_STEP]
-    return level_of(np.array([[np.median(sample)]], np.uint8), frame.full_range)
+    return level_of(np.array([[np.quantile(sample, _DARKER_PART)]], np.uint8), frame.full_range)
