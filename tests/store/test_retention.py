@@ -146,6 +146,16 @@ def test_a_jump_is_believed_after_24_running_hours_however_many_processes_run_or
     assert kept(any_store) == (0, 0, 0)
 
 
+def test_a_host_that_starts_in_the_past_each_day_still_expires_what_is_due(store, host):
+    named, right = walk(store, enrol(store, "Ada")), timedelta(days=5)
+    for _ in range(4):
+        host.error = right - timedelta(days=900)
+        host.run(1, store)
+        host.error = right = right + timedelta(hours=12)  # switched off, and then set by the network
+        host.run(11, store)
+    assert store.history.get(named.id).pictures == 0
+
+
 def test_what_was_due_anyway_expires_while_a_jump_is_on_trial(store, host):
     stranger = walk(store)
     host.run(20, store)

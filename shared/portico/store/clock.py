@@ -20,6 +20,7 @@ class _State:
     running: int  # for how long any process has been looking
     on_trial: int  # the part of `ahead` that is believed once `running` reaches `trial_ends`
     trial_ends: int
+    behind_until: int = 0  # while the host's clock is far behind: the `running` at which that is believed
 
 
 _NAMES = [f"clock {field.name}" for field in fields(_State)]
@@ -39,7 +40,7 @@ class RetentionClock:
             state = _advanced(state, (host_time - EPOCH) // MILLISECOND)
             for name, value in zip(_NAMES, astuple(state), strict=True):
                 put(connection, counters, name=name, value=value)
-        return host_time - state.ahead * MILLISECOND
+        return host_time if state.behind_until else host_time - state.ahead * MILLISECOND
 
     def _running(self, stored: int) -> int:
         """Processes that run side by side count their hours once."""
@@ -51,6 +52,9 @@ class RetentionClock:
 
 def _advanced(state: _State, host_time: int) -> _State:
     lead = host_time - state.believed
+    # A host with no clock battery starts in the past. Believing that would begin a new trial at each start.
+    if lead < -LARGE_JUMP and state.running < (until := state.behind_until or state.running + TRIAL):
+        return replace(state, behind_until=until)
     if lead <= LARGE_JUMP:
         return _State(host_time, 0, state.running, 0, 0)
     ahead = lead if lead - state.ahead > LARGE_JUMP else min(lead, state.ahead)
