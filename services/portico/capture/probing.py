@@ -1,4 +1,4 @@
-"""Questions to a camera that FFmpeg keeps the answers to. None of them sends the user name or password."""
+"""Questions to a camera that FFmpeg keeps the answers to. None of them logs in."""
 
 import http.client
 import re
@@ -32,9 +32,8 @@ def certificate(source: Source) -> bytes | None:
 
 def certificate_fault(source: Source) -> str | None:
     """Why `tls_verify` would refuse the camera, if it would."""
-    context, authority = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), source.camera.ffmpeg_options.get("ca_file")
     try:
-        context.load_verify_locations(authority) if authority else context.load_default_certs()
+        context = _verifying(source)
     except OSError:
         return "ca_file is missing, or holds no certificate"
     try:
@@ -50,13 +49,14 @@ def digest_algorithm(source: Source) -> str | None:
     """Of the last digest that the camera offers, which is the one that FFmpeg goes by."""
     try:
         url = urlsplit(source.addresses[0])
-        host, path = url.netloc.rpartition("@")[2], url._replace(scheme="", netloc="", fragment="").geturl()
+        host, path = url.netloc.rpartition("@")[2], url.path
         request = (
             f"DESCRIBE {url.scheme}://{host}{path} RTSP/1.0\r\nCSeq: 1"
             if source.kind == "rtsp"
             else f"GET {path or '/'} HTTP/1.1\r\nHost: {host}"
         )
-        with _connect(source, _trusting()) as connection, connection.makefile("rb") as reply:
+        tls = _verifying(source) if source.verified else _trusting()  # some cameras' paths hold a password
+        with _connect(source, tls) as connection, connection.makefile("rb") as reply:
             connection.sendall(f"{request}\r\n\r\n".encode())
             reply.readline(1024)
             offers = http.client.parse_headers(reply).get_all("WWW-Authenticate", [])
@@ -65,6 +65,12 @@ def digest_algorithm(source: Source) -> str | None:
     digests = [offer for offer in offers if offer.lower().startswith("digest ")]
     named = re.search(r'algorithm="?([\w-]{1,20})', digests[-1], re.IGNORECASE) if digests else None
     return named[1].upper() if named else None
+
+
+def _verifying(source: Source) -> ssl.SSLContext:
+    context, authority = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), source.camera.ffmpeg_options.get("ca_file")
+    context.load_verify_locations(authority) if authority else context.load_default_certs()
+    return context
 
 
 def _trusting() -> ssl.SSLContext:
