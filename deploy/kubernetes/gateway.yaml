@@ -2,6 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: { name: gateway }
 spec:
+  strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } } # a second pod might not get the volume
   selector: { matchLabels: { app.kubernetes.io/component: gateway } }
   template:
     metadata: { labels: { app.kubernetes.io/component: gateway } }
@@ -18,7 +19,13 @@ spec:
             - { name: PORTICO_GATEWAY__LISTEN, value: "0.0.0.0:8080" }
             - { name: PORTICO_HOME, value: /var/lib/portico }
           volumeMounts: [{ name: home, mountPath: /var/lib/portico }]
-      volumes: [{ name: home, emptyDir: {} }] # make it a lasting one, for the ledger that a restore applies
+      volumes: [{ name: home, persistentVolumeClaim: { claimName: home } }]
+---
+# For the ledger that a restore applies.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: { name: home }
+spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }
 ---
 apiVersion: v1
 kind: Service

@@ -1,7 +1,7 @@
 # No rule names a job, so they hold however Portico is scraped. docs/monitoring.md says what to do about each.
 groups:
   - name: portico-watching
-    interval: 5s
+    interval: 1s
     rules:
       # It fires at once, since Portico has already waited 3 s. The second half is for when nothing answers.
       - alert: PorticoNotWatching
