@@ -12,7 +12,7 @@ from portico.bus.cameras import ALIGNMENT_STALLED, CAPTURE_GONE, STOPPED
 from portico.bus.connection import connect
 from portico.bus.health import RECOGNITION_STALLED
 from portico.settings import load_settings
-from portico.store.cameras import SILENT
+from portico.store.cameras import NOT_RUNNING
 from tests.support.needs import free_port
 from tests.support.videos import noisy_room, walk
 from tests.support.waiting import until
@@ -108,7 +108,7 @@ def test_a_message_held_by_a_dead_worker_and_the_time_off_are_outages(sift, star
     run.kill()
     run.wait()
     run = start_watching(start, api, store, camera)
-    until(lambda: SILENT in outages(store, ended=True))
+    until(lambda: NOT_RUNNING in outages(store, ended=True))
     run.terminate()
     assert run.wait() == 0
     assert outages(store, ended=False) == [STOPPED]

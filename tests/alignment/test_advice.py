@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from portico.alignment import surveyor
-from portico.alignment.advice import Survey, Walk, advise
-from portico.alignment.adviser import Adviser
-from portico.alignment.corrections import Trial
+from portico.alignment.advice import surveyor
+from portico.alignment.advice.adviser import Adviser
+from portico.alignment.advice.flaws import Survey, SurveyedWalk, advise
+from portico.alignment.advice.straightening import Tryout
 from portico.bus.advice import read_advice
 from portico.capture.raw import RawFrame
 from portico.capture.stage import CaptureStage, watch_of
@@ -21,7 +21,7 @@ from tests.support.videos import room, video_frame
 
 
 def flaws(fps=15, width=100, seconds=2, poor=False, shown=1, named=False):
-    return list(advise(Survey(fps, [Walk(width, seconds, poor, shown, named)]), min_face=40))
+    return list(advise(Survey(fps, [SurveyedWalk(width, seconds, poor, shown, named)]), min_face=40))
 
 
 @pytest.mark.parametrize(
@@ -122,16 +122,16 @@ def test_faces_are_judged_only_after_enough_walks(bus, neural, doorway):
         )
 
 
-def test_trials_grow_rare(watch, monkeypatch):
+def test_tryouts_grow_rare(watch, monkeypatch):
     times = []
     monkeypatch.setattr(
-        surveyor, "try_corrections", lambda _, view: times.append(view.at) or Trial(100, None)
+        surveyor, "try_straightening", lambda _, view: times.append(view.at) or Tryout(100, None)
     )
     watch(passing_shapes(180, 1), rate=1)
     assert 5 < len(times) < 15 and times[-1] - times[-2] >= 29
 
 
 def test_a_fault_in_the_survey_is_logged_once_and_stops_nothing(watch, monkeypatch, caplog):
-    monkeypatch.setattr(surveyor, "try_corrections", lambda *_: 1 / 0)
+    monkeypatch.setattr(surveyor, "try_straightening", lambda *_: 1 / 0)
     watch(passing_shapes(100, 1))
     assert caplog.messages == ["door will get no more advice"]

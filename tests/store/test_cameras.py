@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from portico.errors import InputError
-from portico.store.cameras import SILENT, Outage, Statistics
+from portico.store.cameras import NOT_RUNNING, Outage, Statistics
 from portico.store.paging import every
 from portico.store.values import now
 from tests.support.records import enrol, walk
@@ -29,7 +29,7 @@ def test_an_outage_is_stored_once_however_often_it_is_reported(any_store):
 def test_silence_is_an_outage(any_store):
     any_store.cameras.report("door", "up", at(0))
     assert [camera.state for camera in any_store.cameras.states()] == ["down"]
-    assert any_store.cameras.outages().items == [Outage("door", at(0), None, SILENT)]
+    assert any_store.cameras.outages().items == [Outage("door", at(0), None, NOT_RUNNING)]
 
 
 def test_a_report_from_the_future_neither_stands_for_up_nor_blocks_later_ones(any_store):

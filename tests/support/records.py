@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select
 
-from portico.store.history import Decision
+from portico.store.history import StoredDecision
 from portico.store.keys import picture_key
 from portico.store.passages import NewPassage
 from portico.store.photos import NewPhoto, Origin, digest_of
@@ -52,7 +52,9 @@ def store_photo(store, person, aligned_jpeg, origin=None):
 
 
 def new_passage(person=None, at=START, reason="no_match", **fields):
-    decision = Decision(person and person.id, None if person else reason, 0.71, 0.5, 0.2, "neural", MODEL)
+    decision = StoredDecision(
+        person and person.id, None if person else reason, 0.71, 0.5, 0.2, "neural", MODEL
+    )
     passage = NewPassage(
         id=secrets.token_hex(8),
         camera="door",

@@ -14,7 +14,7 @@ from portico.bus.health import RECOGNITION_STALLED, note_shedding
 from portico.errors import UnavailableError
 from portico.settings import Settings
 from portico.settings.cameras import Camera
-from portico.store.cameras import SILENT
+from portico.store.cameras import NOT_RUNNING
 from portico.store.values import now
 from portico.watching import lookout as lookout_module
 from portico.watching.lookout import DATABASE_STALLED, NOT_STARTED, Lookout
@@ -154,7 +154,7 @@ def test_the_time_after_everything_was_killed_is_an_outage(site, bus, store, sec
     site.passed += seconds
     with site.camera():
         assert site.look(site.another_lookout()) == []
-        assert site.outages() == [(SILENT, True)]
+        assert site.outages() == [(NOT_RUNNING, True)]
         assert store.cameras.outages().items[0].started_at == last_seen
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from prometheus_client import Counter, Gauge, Histogram
 
-from portico.alignment.adviser import Adviser
+from portico.alignment.advice.adviser import Adviser
 from portico.alignment.preview import draw_preview
 from portico.alignment.stage import AlignmentStage
 from portico.bus.cameras import publish_preview

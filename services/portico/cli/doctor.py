@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from redis import ResponseError
 
-from portico.alignment.advice import FOR_CLEAR_FACES, advise
+from portico.alignment.advice.flaws import FOR_CLEAR_FACES, advise
 from portico.bus.connection import Bus, check_redis, connect, reaching_redis
 from portico.capture.sources import Source, parse_sources
 from portico.cli import output
@@ -106,7 +106,7 @@ def _camera(source: Source, engine: Engine | None, seconds: float, home: Path) -
     look = look_at(source, engine, seconds, home)
     seen = look.seen
     advice = [*look.of_source, *advise(seen, source.camera.min_face).values()]
-    if engine and not (seen.walks or seen.correction or seen.untracked_width):
+    if engine and not (seen.walks or seen.straightening or seen.untracked_width):
         advice.append("No face was seen: walk past while this runs, and check the rotation and the zone.")
     faces = f"; faces seen: {len(seen.walks)}, about {seen.face_width} px wide" if seen.walks else ""
     return {

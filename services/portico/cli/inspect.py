@@ -11,7 +11,7 @@ from portico.alignment.stage import view_of
 from portico.bus.messages import Frame
 from portico.capture.clips import read_clip
 from portico.cli import output
-from portico.cli.sheet import Sheet
+from portico.cli.sheet import ContactSheet
 from portico.engines import load_engine
 from portico.settings import load_settings
 from portico.vision.engine import Engine
@@ -68,17 +68,17 @@ def _tracks(clip: Path, engine: Engine) -> tuple[list[Track], dict[str, Report]]
     return sorted(tracks, key=lambda track: track.first.index), best
 
 
-def _sheets(clip: Path, tracks: list[Track], engine: Engine) -> Iterator[tuple[int, Sheet]]:
+def _sheets(clip: Path, tracks: list[Track], engine: Engine) -> Iterator[tuple[int, ContactSheet]]:
     """Reads the clip again, so that no frame need be held while its track is open."""
     wanted: dict[int, list[tuple[int, int]]] = {}
     for number, track in enumerate(tracks):
         last = len(track.observations) - 1
         for row in {round(last * column / (_COLUMNS - 1)) for column in range(_COLUMNS)}:
             wanted.setdefault(track.observations[row].index, []).append((number, row))
-    sheets: dict[int, Sheet] = {}
+    sheets: dict[int, ContactSheet] = {}
     for view in _views(clip, "Drawing"):
         for number, row in wanted.get(view.index, []):
-            sheets.setdefault(number, Sheet(engine.finder)).add(
+            sheets.setdefault(number, ContactSheet(engine.finder)).add(
                 view.cut(view.box, 1).picture(), tracks[number].observations[row]
             )
             if row == len(tracks[number].observations) - 1:

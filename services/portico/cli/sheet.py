@@ -21,7 +21,7 @@ _BACKGROUND, _INK = (36, 32, 30), (235, 235, 235)
 _GOOD, _BAD, _MATCH = (110, 220, 90), (80, 80, 240), (40, 200, 255)
 
 
-class Sheet:
+class ContactSheet:
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
         self._columns: list[Picture] = []

@@ -8,9 +8,9 @@ from threading import Event
 
 from msgspec import structs
 
-from portico.alignment.advice import Survey
+from portico.alignment.advice.flaws import Survey
+from portico.alignment.advice.surveyor import BRIEF_LOOK, Surveyor
 from portico.alignment.stage import AlignmentStage
-from portico.alignment.surveyor import BRIEF_LOOK, Surveyor
 from portico.bus.messages import Frame, FromCapture
 from portico.capture.live import Connection
 from portico.capture.raw import RawFrame

@@ -28,7 +28,7 @@ def create_app(gateway: Gateway) -> FastAPI:
         openapi_url=None,  # FastAPI's own route needs no token, and its viewers load from a CDN
         redirect_slashes=False,  # a redirect would lose a proxy's prefix
         exception_handlers=problems.HANDLERS,  # type: ignore[arg-type]
-        responses={"default": {"model": problems.Problem, "description": "An error."}},
+        responses={"default": {"model": problems.ErrorReply, "description": "An error."}},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.gateway = gateway

@@ -27,10 +27,8 @@ COOKIE = "portico_session"
 MAX_JSON = 64_000  # bytes; a zone or a person is a few thousand
 MAX_UPLOAD = 64_000_000  # bytes; twenty phone photos
 MAX_FILES = 20
-SILENCE, WHOLE_BODY = (
-    20,
-    600,
-)  # seconds that an upload may pause and may take; the latter is 64 MB at 1 Mbit/s
+SILENCE = 20  # seconds for which an upload may pause
+WHOLE_BODY = 600  # seconds that it may take: 64 MB at 1 Mbit/s
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 _bearer = HTTPBearer(scheme_name="token", auto_error=False)

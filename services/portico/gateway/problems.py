@@ -14,7 +14,7 @@ from portico.store.tombstones import ErasedError
 from portico.text import printable
 
 
-class Problem(BaseModel):
+class ErrorReply(BaseModel):
     error: str
     message: str
 
@@ -51,7 +51,7 @@ _PLAINER = {  # by pydantic's type of error, where its own words hide the usual 
 def _reply(
     status: int, message: str, code: str | None = None, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
-    problem = Problem(error=code or _CODES.get(status, "failed"), message=printable(message))
+    problem = ErrorReply(error=code or _CODES.get(status, "failed"), message=printable(message))
     return JSONResponse(problem.model_dump(), status, headers)
 
 

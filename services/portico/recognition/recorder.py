@@ -62,7 +62,7 @@ def record_passage(
         started_at=_time(closed.started_at),
         ended_at=_time(closed.ended_at),
         face_width=closed.face_width,
-        decision=history.Decision(
+        decision=history.StoredDecision(
             person_id=decision.person_id,
             reason=decision.reason,
             score=decision.score,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from portico.enrolment.gallery import LiveGallery
 from portico.enrolment.photos import decode_photo
 from portico.enrolment.portrait import photo_evidence
-from portico.store.history import Candidate
+from portico.store.history import StoredCandidate
 from portico.vision.naming.decision import Reason
 from portico.vision.naming.evidence import Evidence
 
@@ -18,7 +18,7 @@ class Identification:
     reason: Reason | None  # why nobody is named
     score: float | None
     threshold: float | None
-    candidates: list[Candidate]  # best first, even when nobody is named
+    candidates: list[StoredCandidate]  # best first, even when nobody is named
 
 
 def identify_photo(data: bytes, live: LiveGallery) -> Identification:
@@ -37,7 +37,7 @@ def identify(evidence: list[Evidence], live: LiveGallery) -> Identification:
         score=decision.score,
         threshold=decision.threshold,
         candidates=[
-            Candidate(candidate.person_id, names[candidate.person_id], candidate.score)
+            StoredCandidate(candidate.person_id, names[candidate.person_id], candidate.score)
             for candidate in decision.candidates
             if candidate.person_id in names
         ],

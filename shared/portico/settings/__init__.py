@@ -11,7 +11,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from portico.errors import SettingsError
 from portico.settings.cameras import Camera, CameraName
 from portico.settings.file import SettingsFile
-from portico.settings.gateway import Gateway
+from portico.settings.gateway import GatewaySettings
 from portico.settings.mistakes import explain
 from portico.settings.mqtt import Mqtt
 from portico.settings.retention import Retention
@@ -71,7 +71,7 @@ class Settings(BaseSettings, AnyCase):
     cameras: dict[CameraName, Camera] = {}
     workers: Workers = Workers.model_validate({})
     retention: Retention = Retention.model_validate({})
-    gateway: Gateway = Gateway.model_validate({})
+    gateway: GatewaySettings = GatewaySettings.model_validate({})
     mqtt: Mqtt | None = None
     webhooks: dict[str, Webhook] = {}
 

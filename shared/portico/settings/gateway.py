@@ -5,7 +5,7 @@ from pydantic import Field, HttpUrl, IPvAnyNetwork, field_validator
 from portico.settings.section import Section
 
 
-class Gateway(Section):
+class GatewaySettings(Section):
     """The dashboard and API."""
 
     listen: str = Field("127.0.0.1:8080", description="HOST:PORT to serve on. Port 0 takes any free one.")

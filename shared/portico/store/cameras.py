@@ -20,7 +20,7 @@ Zone = tuple[tuple[float, float], ...]  # a polygon in shares of width and heigh
 Report = Literal["up", "down", "ended"]  # watched, not watched, and retired
 
 SILENCE = timedelta(seconds=10)  # several missed reports
-SILENT = "Portico was not running"
+NOT_RUNNING = "Portico was not running"
 RECENT_PASSAGES = 1000
 MAX_CORNERS = 100
 
@@ -83,7 +83,7 @@ class Cameras:
     def states(self) -> list[StoredState]:
         """A camera is up only for as long as that keeps being reported."""
         return [
-            replace(last, state="down", reason=SILENT)
+            replace(last, state="down", reason=NOT_RUNNING)
             if last.state == "up" and last.seen_at and abs(now() - last.seen_at) > SILENCE
             else last
             for last in self.reports().values()
@@ -99,7 +99,7 @@ class Cameras:
         limit: int = PAGE,
     ) -> Page[Outage]:
         """Those that overlap the time between, newest first. A silence that still lasts is among them."""
-        silent = select(cameras.c.name, cameras.c.seen_at, null(), literal(SILENT)).where(
+        silent = select(cameras.c.name, cameras.c.seen_at, null(), literal(NOT_RUNNING)).where(
             cameras.c.state == "up", cameras.c.seen_at < now() - SILENCE
         )
         outage = outages.select().union_all(silent).subquery().c

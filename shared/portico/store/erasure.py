@@ -14,7 +14,7 @@ from portico.store.database import Database, among
 from portico.store.events import emit_about_person
 from portico.store.gallery import mark_changed
 from portico.store.keys import drop_picture_keys
-from portico.store.ledger import Entry, LedgerFile, enter, has_entry
+from portico.store.ledger import LedgerEntry, LedgerFile, enter, has_entry
 from portico.store.people import People
 from portico.store.scrubbing import owe_scrub, scrub_if_owed
 from portico.store.tables import (
@@ -124,7 +124,7 @@ def _leave_tombstones(connection: Connection, person_id: str) -> None:
     if external_id := connection.scalar(select(people.c.external_id).where(people.c.id == person_id)):
         left.append(tombstones.of_external_id(external_id))
     tombstones.add(connection, left)
-    enter(connection, Entry("person.erased", person_id, left))
+    enter(connection, LedgerEntry("person.erased", person_id, left))
 
 
 def _step(connection: Connection, person_id: str) -> bool:

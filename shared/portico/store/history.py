@@ -20,7 +20,7 @@ NAMED = "named"
 
 
 @dataclass(frozen=True, slots=True)
-class Decision:
+class StoredDecision:
     person_id: str | None
     reason: str | None  # why nobody was named
     score: float | None  # the best candidate's
@@ -44,7 +44,7 @@ class Passage:
     person_id: str | None
     external_id: str | None
     reason: str | None
-    decision: Decision  # as first made
+    decision: StoredDecision  # as first made
     version: str  # of the Portico that made it
     corrected_at: datetime | None
     hold: str | None  # the hold's note, while it is on hold
@@ -71,7 +71,7 @@ class Passage:
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class StoredCandidate:
     person_id: str
     person: str
     score: float
@@ -139,7 +139,7 @@ class History:
                 return _passage(row)
         raise NotFoundError(f"no passage has the id {passage_id!r}")
 
-    def candidates(self, passage_id: str) -> list[Candidate]:
+    def candidates(self, passage_id: str) -> list[StoredCandidate]:
         with self._database.reading() as connection:
             return candidates_of(connection, passage_id)
 
@@ -154,19 +154,19 @@ class History:
         raise NotFoundError(f"{which} of passage {passage_id!r} is not kept")
 
 
-def candidates_of(connection: Connection, passage_id: str) -> list[Candidate]:
+def candidates_of(connection: Connection, passage_id: str) -> list[StoredCandidate]:
     """Best first."""
     query = select(people.c.id, people.c.name, candidates.c.score).join_from(candidates, people)
     query = query.join(passages, passages.c.seq == candidates.c.passage_seq).where(
         passages.c.id == passage_id
     )
-    return [Candidate(*row) for row in connection.execute(query.order_by(candidates.c.score.desc()))]
+    return [StoredCandidate(*row) for row in connection.execute(query.order_by(candidates.c.score.desc()))]
 
 
 def _passage(row: Row[*tuple[Any, ...]]) -> Passage:
     values = row._asdict()
     decided = ("decided_person_id", "decided_reason", "score", "threshold", "margin", "engine", "model_hash")
-    values["decision"] = Decision(*(values[column] for column in decided))
+    values["decision"] = StoredDecision(*(values[column] for column in decided))
     values["person"], values["fused"] = row.name, bool(row.fused)
     values["reason"] = None if row.outcome == NAMED else row.outcome
     return Passage(*(values[field] for field in Passage.__match_args__))

@@ -25,7 +25,7 @@ Action = Literal["person.erased", "token.revoked"]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LedgerEntry:
     action: Action
     subject: str  # a person's id or a token's
     tombstones: Sequence[str] = ()
@@ -33,21 +33,21 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Ledger:
-    entries: list[Entry]
+    entries: list[LedgerEntry]
     counters: dict[str, int]  # the highest that each has been
 
     @classmethod
     def of(cls, connection: Connection) -> Self:
         """Of a database, a backup or a ledger's file, which all have the same two tables."""
         rows = connection.execute(select(ledger.c.action, ledger.c.subject, ledger.c.tombstones))
-        entries = [Entry(*row) for row in rows]
+        entries = [LedgerEntry(*row) for row in rows]
         return cls(entries, {row.name: row.value for row in connection.execute(counters.select())})
 
     @property
     def sites(self) -> set[str]:
         return {name for name in self.counters if name.startswith(SITE)}
 
-    def missing_from(self, other: Self) -> list[Entry]:
+    def missing_from(self, other: Self) -> list[LedgerEntry]:
         known = {(entry.action, entry.subject): set(entry.tombstones) for entry in other.entries}
         return [
             entry
@@ -56,7 +56,7 @@ class Ledger:
         ]
 
 
-def enter(connection: Connection, entry: Entry) -> None:
+def enter(connection: Connection, entry: LedgerEntry) -> None:
     put(connection, ledger, action=entry.action, subject=entry.subject, at=now(), tombstones=entry.tombstones)
 
 

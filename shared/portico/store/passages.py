@@ -16,7 +16,7 @@ from portico.store.audit import Audit
 from portico.store.database import Database, counter, put
 from portico.store.events import HEAD, emit
 from portico.store.gallery import is_member
-from portico.store.history import FUSED, NAMED, Decision, History, Passage
+from portico.store.history import FUSED, NAMED, History, Passage, StoredDecision
 from portico.store.keys import encrypt, new_picture_key
 from portico.store.ledger import has_entry
 from portico.store.people import People
@@ -36,7 +36,7 @@ class NewPassage:
     started_at: datetime
     ended_at: datetime
     face_width: float
-    decision: Decision
+    decision: StoredDecision
     candidates: Sequence[tuple[str, float]] = ()  # a person's id and their score
     pictures: Sequence[bytes] = ()  # JPEGs of aligned faces, the best first
     fused: bytes | None = None  # a JPEG of many frames as one; it is kept only together with `pictures`

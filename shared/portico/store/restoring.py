@@ -13,7 +13,7 @@ from portico.store import backup, erasure, schema, tombstones
 from portico.store.audit import Audit
 from portico.store.database import Database, counter, put
 from portico.store.events import HEAD
-from portico.store.ledger import Entry, Ledger, enter
+from portico.store.ledger import Ledger, LedgerEntry, enter
 from portico.store.scrubbing import scrub_if_owed
 from portico.store.tables import audit, counters, people, tokens
 from portico.store.tokens import revoke_family
@@ -88,7 +88,7 @@ def _skip_used_seqs(target: Connection, highest_seen: int) -> None:
     put(target, counters, name=HEAD, value=max(estimate, highest_seen) + SPARE_EVENTS)
 
 
-def _erase(database: Database, target: Connection, entry: Entry, by: str) -> bool:
+def _erase(database: Database, target: Connection, entry: LedgerEntry, by: str) -> bool:
     """A hold does not stop it: the person could only be erased once that had been released."""
     if is_back := bool(target.scalar(select(people.c.id).where(people.c.id == entry.subject))):
         erasure.begin(database, entry.subject, by)
@@ -98,7 +98,7 @@ def _erase(database: Database, target: Connection, entry: Entry, by: str) -> boo
     return is_back
 
 
-def _revoke(database: Database, target: Connection, entry: Entry, by: str) -> bool:
+def _revoke(database: Database, target: Connection, entry: LedgerEntry, by: str) -> bool:
     if is_back := revoke_family(target, entry.subject):
         Audit(database).record(by, "token.revoked", entry.subject)
     enter(target, entry)

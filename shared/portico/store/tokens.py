@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from portico.errors import InputError, NotFoundError
 from portico.store.audit import Audit
 from portico.store.database import Database
-from portico.store.ledger import Entry, LedgerFile, enter
+from portico.store.ledger import LedgerEntry, LedgerFile, enter
 from portico.store.tables import tokens
 from portico.store.values import clean_name, new_id, now
 
@@ -75,7 +75,7 @@ class Tokens:
                 Audit(self._database).record(by, f"{token.kind}.revoked", token_id)
             if token.kind != "token":
                 return was_live
-            enter(connection, Entry("token.revoked", token_id))
+            enter(connection, LedgerEntry("token.revoked", token_id))
         if failure := self._ledger_file.try_update():
             log.warning("a restore on this host would bring the token back: %s", failure)
         return was_live

@@ -18,7 +18,7 @@ from portico.settings.cameras import Camera
 from portico.store import Store
 from portico.store.cameras import SILENCE, StoredState
 from portico.store.values import now
-from portico.watching.logbook import Entry, Logbook, Round
+from portico.watching.logbook import Logbook, LogbookEntry, Round
 from portico.watching.status import Status, summarise
 from portico.worker import repeating
 
@@ -112,7 +112,7 @@ class Lookout(Collector):
             if found.state.source == "live":
                 self._logbooks.setdefault(name, Logbook())
 
-    def _write(self, seen: Mapping[str, StoredState], due: Mapping[str, list[Entry]]) -> set[str]:
+    def _write(self, seen: Mapping[str, StoredState], due: Mapping[str, list[LogbookEntry]]) -> set[str]:
         with self._asking_database(), self._store.transaction():
             stored = self._store.cameras.reports()
             ours = {name for name, entries in due.items() if entries and stored.get(name) == seen.get(name)}

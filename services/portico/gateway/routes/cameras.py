@@ -16,7 +16,7 @@ from portico.watching.status import Status
 router = guarded("cameras")
 
 
-class Camera(BaseModel):
+class CameraSummary(BaseModel):
     name: str
     state: Literal["starting", "up", "down", "ended", "unknown"] = "unknown"
     since: datetime | None = None
@@ -31,8 +31,8 @@ class Camera(BaseModel):
     default_zone: tuple[tuple[float, float], ...] = Field(default=(), description="The zone in its settings.")
 
 
-class Cameras(BaseModel):
-    items: list[Camera]
+class CameraList(BaseModel):
+    items: list[CameraSummary]
     next: None = None
     notice: str | None = Field(description="Why the workers' own reports are missing, if they are.")
 
@@ -54,14 +54,14 @@ async def get_status(gateway: TheGateway) -> Status:
 
 
 @router.get("/cameras")
-def list_cameras(gateway: TheGateway) -> Cameras:
+def list_cameras(gateway: TheGateway) -> CameraList:
     """All that the settings, the database or a capture worker knows of. The later of these knows best."""
     cameras = {
-        name: Camera(name=name, min_face=camera.min_face, default_zone=camera.zone)
+        name: CameraSummary(name=name, min_face=camera.min_face, default_zone=camera.zone)
         for name, camera in gateway.settings.cameras.items()
     }
     for stored in gateway.store.cameras.states():
-        camera = cameras.setdefault(stored.camera, Camera(name=stored.camera))
+        camera = cameras.setdefault(stored.camera, CameraSummary(name=stored.camera))
         camera.state, camera.reason = stored.state, stored.reason
     notice = None
     try:
@@ -73,7 +73,7 @@ def list_cameras(gateway: TheGateway) -> Cameras:
     status = gateway.lookout.status()
     for camera in cameras.values():
         camera.problem = status.reason_for(camera.name)
-    return Cameras(items=[cameras[name] for name in sorted(cameras)], notice=notice)
+    return CameraList(items=[cameras[name] for name in sorted(cameras)], notice=notice)
 
 
 @router.get("/cameras/{camera}/zone")
@@ -102,15 +102,15 @@ def camera_statistics(camera: str, gateway: TheGateway) -> Statistics:
     return gateway.store.cameras.statistics(_known(gateway, camera).name)
 
 
-def _known(gateway: Gateway, name: str) -> Camera:
+def _known(gateway: Gateway, name: str) -> CameraSummary:
     for camera in list_cameras(gateway).items:
         if camera.name == name:
             return camera
     raise NotFoundError(f"no camera is named {name!r}")
 
 
-def _reported(state: CameraState, of_alignment: list[str]) -> Camera:
-    return Camera(
+def _reported(state: CameraState, of_alignment: list[str]) -> CameraSummary:
+    return CameraSummary(
         name=state.camera,
         state=state.status,
         since=datetime.fromtimestamp(state.since, UTC),

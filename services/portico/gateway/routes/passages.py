@@ -14,7 +14,7 @@ from portico.gateway.guard import guarded, needs
 from portico.gateway.spreadsheet import as_csv
 from portico.store import Store, history
 from portico.store.cameras import Outage
-from portico.store.history import Candidate, Decision, Outcome, Search
+from portico.store.history import Outcome, Search, StoredCandidate, StoredDecision
 from portico.store.paging import MAX_PAGE, Page, every
 from portico.store.photos import digest_of
 from portico.vision.naming.decision import Reason
@@ -46,7 +46,7 @@ class OutageQuery(Period, Paging):
     pass
 
 
-class Passage(BaseModel):
+class PassageSummary(BaseModel):
     """As its event has it, with any correction applied."""
 
     id: str
@@ -66,11 +66,11 @@ class Passage(BaseModel):
     pictures: int = Field(description="How many are still kept.")
 
 
-class PassageDetail(Passage):
+class PassageDetail(PassageSummary):
     fused: bool = Field(description="A fused face is kept. Only a grainy or cut face has one.")
     face_width: float
-    decision: Decision = Field(description="As it was first made.")
-    candidates: list[Candidate]
+    decision: StoredDecision = Field(description="As it was first made.")
+    candidates: list[StoredCandidate]
     version: str
     corrected_at: datetime | None
     enrolled: bool = Field(description="Its face is one of its person's photos. A correction removes that.")
@@ -103,12 +103,12 @@ class Hold(Strict):
 @router.get("/passages")
 def list_passages(
     query: Annotated[PassageQuery, Query()], store: TheStore, caller: TheCaller
-) -> Page[Passage]:
+) -> Page[PassageSummary]:
     """Newest first. `since` and `until` go by a passage's start."""
     search = _audited_search(store, caller, query, "history.searched")
     page = store.history.page(search, cursor=query.cursor, limit=query.limit)
     return Page(
-        [Passage(**passage.as_json(), pictures=passage.pictures) for passage in page.items], page.next
+        [PassageSummary(**passage.as_json(), pictures=passage.pictures) for passage in page.items], page.next
     )
 
 

@@ -27,7 +27,7 @@ class PeopleQuery(Paging):
     search: str = Field("", description="Part of a name, or a whole external id.")
 
 
-class Details(Strict):
+class PersonFields(Strict):
     """Only the fields that are sent change."""
 
     consent: str = ""
@@ -38,12 +38,12 @@ class Details(Strict):
     )
 
 
-class Change(Details):
+class Change(PersonFields):
     name: str = ""
     external_id: str | None = None
 
 
-class Named(Details):
+class Named(PersonFields):
     name: str
 
 
@@ -51,7 +51,7 @@ class NewPerson(Named):
     external_id: str | None = None
 
 
-class Photo(BaseModel):
+class PhotoSummary(BaseModel):
     id: str
     created_at: datetime
     origin: Literal["upload", "passage"]
@@ -68,10 +68,10 @@ def as_seen_by(caller: Caller, person: Person) -> Person:
     return person if caller.may("history") else replace(person, last_seen=None)
 
 
-def _photo_as_seen_by(caller: Caller, photo: photos.Photo) -> Photo:
+def _photo_as_seen_by(caller: Caller, photo: photos.Photo) -> PhotoSummary:
     """Where somebody walked is part of the history."""
     walk = photo.origin if caller.may("history") else None
-    return Photo(
+    return PhotoSummary(
         id=photo.id,
         created_at=photo.created_at,
         origin="passage" if photo.origin else "upload",
@@ -149,7 +149,7 @@ def export_person(person_id: str, store: TheStore, caller: TheCaller) -> Zip:
 
 
 @router.get("/people/{person_id}/photos")
-def list_photos(person_id: str, store: TheStore, caller: TheCaller) -> Page[Photo]:
+def list_photos(person_id: str, store: TheStore, caller: TheCaller) -> Page[PhotoSummary]:
     theirs = store.photos.of(store.people.get(person_id).id)
     return Page([_photo_as_seen_by(caller, photo) for photo in theirs], None)
 

@@ -20,7 +20,7 @@ class Jpeg(Response):
     media_type = "image/jpeg"
 
 
-class Track(BaseModel):
+class TrackBox(BaseModel):
     id: str
     box: tuple[float, float, float, float] = Field(
         description="x, y, width, height, in shares of the picture."
@@ -28,10 +28,10 @@ class Track(BaseModel):
     person: str | None = Field(description="Given only to a token with the events scope.")
 
 
-class Preview(BaseModel):
+class LivePicture(BaseModel):
     at: datetime
     jpeg: str = Field(description="In base64.")
-    tracks: list[Track]
+    tracks: list[TrackBox]
 
 
 @router.get("/passages/{passage_id}/pictures/{position}", response_class=Jpeg)
@@ -61,18 +61,19 @@ def photo_face(person_id: str, photo_id: str, store: TheStore) -> Jpeg:
 
 
 @router.get(
-    "/cameras/{camera}/preview", response_model=Preview, responses={204: {"description": "None yet."}}
+    "/cameras/{camera}/preview", response_model=LivePicture, responses={204: {"description": "None yet."}}
 )
-def preview(camera: str, gateway: TheGateway, caller: TheCaller) -> Preview | Response:
+def preview(camera: str, gateway: TheGateway, caller: TheCaller) -> LivePicture | Response:
     """Previews are made only while somebody keeps asking, so the first answer is empty."""
     if (latest := watch_preview(gateway.bus, camera)) is None:
         return Response(status_code=204)
     named = [track.person_id for track in latest.tracks if track.person_id and caller.may("events")]
     names = gateway.store.people.names(named) if named else {}
-    return Preview(
+    return LivePicture(
         at=datetime.fromtimestamp(latest.at, UTC),
         jpeg=base64.b64encode(latest.jpeg).decode(),
         tracks=[
-            Track(id=each.id, box=each.box, person=names.get(each.person_id or "")) for each in latest.tracks
+            TrackBox(id=each.id, box=each.box, person=names.get(each.person_id or ""))
+            for each in latest.tracks
         ],
     )

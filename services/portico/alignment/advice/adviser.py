@@ -5,8 +5,8 @@ import math
 from collections.abc import Container, Sequence
 from contextlib import suppress
 
-from portico.alignment.advice import advise
-from portico.alignment.surveyor import ALL_DAY, Surveyor
+from portico.alignment.advice.flaws import advise
+from portico.alignment.advice.surveyor import ALL_DAY, Surveyor
 from portico.bus.advice import publish_advice
 from portico.bus.connection import Bus
 from portico.bus.messages import End, Frame, FromAlignment, FromCapture

@@ -25,7 +25,7 @@ _NEAR_SHAPE = 1.4  # a factor; with it, 704×576 is tried as 16:9
 
 
 @dataclass(frozen=True, slots=True)
-class Correction:
+class Straightening:
     degrees: int = 0  # clockwise
     aspect: str = ""
     stretch: float = 1  # of the width, to reach that aspect
@@ -38,37 +38,37 @@ class Correction:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Tryout:
     """One search of a frame's largest moving part."""
 
     brightness: float  # of the whole frame
     face_width: float | None  # of the surest face as it is, in the source's pixels
-    better: tuple[Correction, ...] = ()  # those under which a face is found far better
+    better: tuple[Straightening, ...] = ()  # those under which a face is found far better
 
     @property
     def saw_a_face(self) -> bool:
         return bool(self.face_width or self.better)
 
 
-def try_corrections(finder: Finder, view: View) -> Trial:
-    """A clear face as it is ends the trial after one search."""
+def try_straightening(finder: Finder, view: View) -> Tryout:
+    """A clear face as it is ends the tryout after one search."""
     part = max(view.changed, key=lambda box: box.area)
     scale = min(_SIDE / max(part.width, part.height), 1)
     tile = view.cut(part, scale).shrunk(scale)
     brightness = cv2.mean(view.overview.luma)[0]
     if min(tile.luma.shape) < _NARROWEST:
-        return Trial(brightness, None)
+        return Tryout(brightness, None)
     found = _surest(finder, tile.luma)
     score = found.is_face if found else 0
     width = found.location.box.width / tile.frame_to_tile.scale if found and score >= _FACE else None
     better = []
     narrow = found is not None and _width_over_height(found) < _NARROW
-    for correction in _corrections(view.box) if narrow or score < _CLEAR else ():
-        margin = _BETTER_IF_NARROW if narrow and correction.stretch > 1 else _FAR_BETTER
-        other = _surest(finder, correction.applied_to(tile.luma))
+    for straightening in _straightenings(view.box) if narrow or score < _CLEAR else ():
+        margin = _BETTER_IF_NARROW if narrow and straightening.stretch > 1 else _FAR_BETTER
+        other = _surest(finder, straightening.applied_to(tile.luma))
         if other and other.is_face >= max(_FACE, score + margin):
-            better.append(correction)
-    return Trial(brightness, width, tuple(better))
+            better.append(straightening)
+    return Tryout(brightness, width, tuple(better))
 
 
 def _surest(finder: Finder, picture: Picture) -> Detection | None:
@@ -82,16 +82,16 @@ def _width_over_height(face: Detection) -> float:
     return float(abs(right - left + mouth_right - mouth_left) / abs(mouth_left + mouth_right - left - right))
 
 
-def _corrections(picture: Box) -> list[Correction]:
+def _straightenings(picture: Box) -> list[Straightening]:
     """Recorders halve the width or the height. A face's score is too coarse to choose between near shapes."""
     shape = picture.width / picture.height
-    corrections = [Correction(degrees) for degrees in (90, 180, 270)]
+    straightenings = [Straightening(degrees) for degrees in (90, 180, 270)]
     for guess in (2 * shape, shape / 2):
         aspect = min(_USUAL_SHAPES, key=lambda usual: _factor(float(usual), guess))
         if _factor(float(aspect), guess) <= _NEAR_SHAPE:
             words = f"{aspect.numerator}:{aspect.denominator}"
-            corrections.append(Correction(aspect=words, stretch=float(aspect) / shape))
-    return corrections
+            straightenings.append(Straightening(aspect=words, stretch=float(aspect) / shape))
+    return straightenings
 
 
 def _factor(one: float, other: float) -> float:

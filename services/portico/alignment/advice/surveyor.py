@@ -5,8 +5,8 @@ from collections import Counter, deque
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from portico.alignment.advice import Survey, Walk
-from portico.alignment.corrections import Correction, Trial, try_corrections
+from portico.alignment.advice.flaws import Survey, SurveyedWalk
+from portico.alignment.advice.straightening import Straightening, Tryout, try_straightening
 from portico.alignment.stage import view_of
 from portico.bus.messages import Frame, FromAlignment, FromCapture, TrackClosed, TrackMessage
 from portico.settings.cameras import ENOUGH_PASSAGES
@@ -15,24 +15,24 @@ from portico.vision.fusion import mosaic
 from portico.vision.geometry import Box
 from portico.vision.naming.conditions import CLEAR, clarity_of, measure
 
-_LATEST_WALKS, _LATEST_TRIALS, _LATEST_RATES = 40, 8, 30
-_MOST_TRIALS = 0.75  # the share that has to agree on a correction
-_SLOWING = 1.5  # each pause between trials over the one before
+_LATEST_WALKS, _LATEST_TRYOUTS, _LATEST_RATES = 40, 8, 30
+_MOST_TRYOUTS = 0.75  # the share that has to agree on a straightening
+_SLOWING = 1.5  # each pause between tryouts over the one before
 _STILL = 2.5  # seconds without a frame, across which the rate is not measured: cameras may idle slowly
 
 
 @dataclass(frozen=True, slots=True)
 class Patience:
-    """How much must be seen before it counts, and the seconds of motion from one trial to the next."""
+    """How much must be seen before it counts, and the seconds of motion from one tryout to the next."""
 
     walks: int
-    trials: int
+    tryouts: int
     first_pause: float
     longest_pause: float
 
 
-BRIEF_LOOK = Patience(walks=1, trials=3, first_pause=0.25, longest_pause=0.25)
-ALL_DAY = Patience(walks=ENOUGH_PASSAGES, trials=4, first_pause=0.8, longest_pause=30)
+BRIEF_LOOK = Patience(walks=1, tryouts=3, first_pause=0.25, longest_pause=0.25)
+ALL_DAY = Patience(walks=ENOUGH_PASSAGES, tryouts=4, first_pause=0.8, longest_pause=30)
 
 
 class Surveyor:
@@ -41,10 +41,10 @@ class Surveyor:
         self._opening, self._picture = "", Box(0, 0, 0, 0)
         self._last: tuple[int, float] | None = None  # the latest frame's index and time
         self._rates: deque[float] = deque(maxlen=_LATEST_RATES)
-        self._walks: deque[Walk] = deque(maxlen=_LATEST_WALKS)
+        self._walks: deque[SurveyedWalk] = deque(maxlen=_LATEST_WALKS)
         self._clear: dict[str, bool] = {}  # of the open tracks that have had an aligned face
-        self._with_faces: deque[Trial] = deque(maxlen=_LATEST_TRIALS)
-        self._faceless: deque[float] = deque(maxlen=_LATEST_TRIALS)  # brightness, since the last face
+        self._with_faces: deque[Tryout] = deque(maxlen=_LATEST_TRYOUTS)
+        self._faceless: deque[float] = deque(maxlen=_LATEST_TRYOUTS)  # brightness, since the last face
         self._pause = self._wait = patience.first_pause
 
     def note(
@@ -59,14 +59,14 @@ class Surveyor:
 
     def survey(self) -> Survey:
         enough = self._patience
-        widths = [trial.face_width for trial in self._with_faces if trial.face_width]
-        untracked = len(widths) >= enough.trials and not self._walks and not self._clear
+        widths = [tryout.face_width for tryout in self._with_faces if tryout.face_width]
+        untracked = len(widths) >= enough.tryouts and not self._walks and not self._clear
         return Survey(
-            fps=statistics.median(self._rates) if len(self._rates) >= 2 * enough.trials else None,
+            fps=statistics.median(self._rates) if len(self._rates) >= 2 * enough.tryouts else None,
             walks=tuple(self._walks) if len(self._walks) >= enough.walks else (),
-            correction=self._correction(),
+            straightening=self._straightening(),
             untracked_width=max(widths) if untracked else None,
-            faceless_brightness=max(self._faceless) if len(self._faceless) >= enough.trials else None,
+            faceless_brightness=max(self._faceless) if len(self._faceless) >= enough.tryouts else None,
         )
 
     def _note_frame(self, frame: Frame) -> None:
@@ -80,19 +80,19 @@ class Surveyor:
             if frame.changed and seconds > 0 and (seconds < _STILL or frames == 1):
                 self._rates.append(frames / seconds)
         self._last = frame.index, frame.at
-        # Only time in motion counts, so that trials fall at any point of a walk, and never on an empty room.
+        # Only time in motion counts, so that tryouts fall at any point of a walk, and never on an empty room.
         self._wait -= frame.interval if frame.changed else 0
         if self._wait <= 0 and frame.changed:
-            self._note_trial(try_corrections(self._engine.finder, view_of(frame)))
+            self._note_tryout(try_straightening(self._engine.finder, view_of(frame)))
 
-    def _note_trial(self, trial: Trial) -> None:
-        """Trials grow rare, except while one suggests a correction that is not yet agreed."""
-        if trial.saw_a_face:
-            self._with_faces.append(trial)
+    def _note_tryout(self, tryout: Tryout) -> None:
+        """Tryouts grow rare, except while one suggests a straightening that is not yet agreed."""
+        if tryout.saw_a_face:
+            self._with_faces.append(tryout)
             self._faceless.clear()
         else:
-            self._faceless.append(trial.brightness)
-        if trial.better and not self._correction():
+            self._faceless.append(tryout.brightness)
+        if tryout.better and not self._straightening():
             self._pause = self._patience.first_pause
         else:
             self._pause = min(_SLOWING * self._pause, self._patience.longest_pause)
@@ -108,9 +108,9 @@ class Surveyor:
             shown = max((box.shared_area(self._picture) / box.area for box in boxes), default=1)
             poor = not self._clear.pop(track, True)
             seconds = message.ended_at - message.started_at
-            self._walks.append(Walk(message.face_width, seconds, poor, shown, named=settled))
+            self._walks.append(SurveyedWalk(message.face_width, seconds, poor, shown, named=settled))
 
-    def _correction(self) -> Correction | None:
-        votes = Counter(correction for trial in self._with_faces for correction in trial.better)
-        needed = max(self._patience.trials, _MOST_TRIALS * len(self._with_faces))
-        return next((correction for correction, count in votes.most_common(1) if count >= needed), None)
+    def _straightening(self) -> Straightening | None:
+        votes = Counter(straightening for tryout in self._with_faces for straightening in tryout.better)
+        needed = max(self._patience.tryouts, _MOST_TRYOUTS * len(self._with_faces))
+        return next((straightening for straightening, count in votes.most_common(1) if count >= needed), None)

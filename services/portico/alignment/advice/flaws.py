@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from portico.alignment.corrections import Correction
+from portico.alignment.advice.straightening import Straightening
 from portico.settings.cameras import POOR_SHARE
 from portico.vision.face import EYE_DISTANCE, FACE_WIDTH
 
@@ -18,7 +18,7 @@ FOR_CLEAR_FACES = "light the faces from the camera's side, and check its focus, 
 
 
 @dataclass(frozen=True, slots=True)
-class Walk:
+class SurveyedWalk:
     face_width: float  # the widest that it got
     seconds: float
     poor: bool  # it had aligned faces, and none was clear
@@ -31,8 +31,8 @@ class Survey:
     """What a camera showed. Whatever has not been seen often enough to judge is left empty."""
 
     fps: float | None = None
-    walks: Sequence[Walk] = ()
-    correction: Correction | None = None  # under which faces are found far better
+    walks: Sequence[SurveyedWalk] = ()
+    straightening: Straightening | None = None  # under which faces are found far better
     untracked_width: float | None = None  # of the widest face, where none made a track
     faceless_brightness: float | None = None  # of pictures in which no face was found
 
@@ -58,8 +58,8 @@ def advise(seen: Survey, min_face: int) -> dict[str, str]:
 def _flaws(seen: Survey, min_face: int) -> Iterator[tuple[str, str]]:
     if seen.slow:
         yield "slow", f"Few frames ({seen.fps:.2g} a second): set the camera to 10 a second or more."
-    if seen.correction:  # until that is made, the few faces that are found say nothing
-        yield _correcting(seen.correction)
+    if seen.straightening:  # until that is made, the few faces that are found say nothing
+        yield _correcting(seen.straightening)
         return
     # Only where no face is found: a clear face in a dark picture is a good one.
     if seen.faceless_brightness is not None and seen.faceless_brightness < _DARK:
@@ -89,8 +89,8 @@ def _flaws_of_walks(seen: Survey) -> Iterator[tuple[str, str]]:
         yield "cut", "The picture's edge cuts most faces: aim at them, since whole ones are named more often."
 
 
-def _correcting(correction: Correction) -> tuple[str, str]:
-    if correction.aspect:
-        return "squeezed", f'Faces are squeezed: set aspect = "{correction.aspect}" for this camera.'
-    lie = "are upside down" if correction.degrees == 180 else "lie sideways"
-    return "sideways", f"Faces {lie}: add {correction.degrees} degrees to this camera's rotation."
+def _correcting(straightening: Straightening) -> tuple[str, str]:
+    if straightening.aspect:
+        return "squeezed", f'Faces are squeezed: set aspect = "{straightening.aspect}" for this camera.'
+    lie = "are upside down" if straightening.degrees == 180 else "lie sideways"
+    return "sideways", f"Faces {lie}: add {straightening.degrees} degrees to this camera's rotation."

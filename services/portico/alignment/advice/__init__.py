@@ -1,0 +1,1 @@
+"""Advice on placing and setting a camera, from what alignment sees of it."""
