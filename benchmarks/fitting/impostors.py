@@ -17,7 +17,7 @@ from portico.vision.parts import PARTS, cut_to
 _CAMERAS = 60  # of which every third is poor, and the others have a lamp
 _ENROLLED_THERE, _STRANGERS = 6, 12  # for each site
 _GROUPS = 8  # of people who look alike, as those of one site may
-_TAIL = 1e-4  # the rarest chance that the training faces show well
+_TAILS = np.array([1e-3, 3e-4, 1e-4])  # the last alone rests on too few pairs
 _START = ImpostorModel(
     dict.fromkeys(COVARIATES, 0.0), dict.fromkeys(COVARIATES, 1.0), 0, dict.fromkeys(PARTS, 0.0), 0, (1, 1)
 )
@@ -100,13 +100,12 @@ def fit_impostors(populations, groups, least_skew):
     cameras = [site for each in populations for site in each.camera_sites(np.random.default_rng(1))]
     others = [site for each in populations for site in each.ordinary_sites(groups, np.random.default_rng(2))]
     model = _most_likely([*cameras, *others])
-    normal = -NormalDist().inv_cdf(_TAIL)
+    normal = -np.array([*map(NormalDist().inv_cdf, _TAILS)])
     skews = {}
     for part in PARTS:
         residuals = np.concatenate([row for each in populations for row in each.tail(model, part)])
-        skews[part] = max(
-            6 * (float(np.quantile(residuals, 1 - _TAIL)) - normal) / (normal**2 - 1), least_skew
-        )
+        by_tail = 6 * (np.quantile(residuals, 1 - _TAILS) - normal) / (normal**2 - 1)
+        skews[part] = max(float(by_tail.mean()), least_skew)
     allowance = max(scale.skew for each in populations for scale in each.samples.calibration.scales.values())
     return replace(
         model, skews=skews, skew_allowance=allowance, camera_spreads=_camera_spreads(model, cameras)

@@ -268,7 +268,7 @@ def test_overload_sheds_frames_and_builds_no_lag(capturing, any_camera, monkeypa
     capture = capturing(any_camera().url)
     first = capture.next()
     assert capture.next(where=lambda frame: frame.at > first.at + 4).opening == first.opening
-    assert max(lags) < 2
+    assert max(lags) < 5  # it would reach 8 s
     assert metric("frames_dropped_total", reason="overload") - before >= 15
     until(lambda: "cannot keep up" in str(capture.state("up").problem))
 

@@ -81,7 +81,7 @@ def test_a_macs_camera_is_asked_for_a_rate_that_it_has(tmp_path, monkeypatch, ta
     monkeypatch.setattr(av, "open", open_as_avfoundation)
     monkeypatch.setattr(sys, "platform", "darwin")
     source = Source("door", "device", "0", Camera(ffmpeg_options=options))
-    assert len(list(receiving.Receiver(source, Event()).packets())) == 3
+    assert len(list(receiving.PacketReceiver(source, Event()).packets())) == 3
     assert rates == asked
 
 

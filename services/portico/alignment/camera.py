@@ -77,7 +77,7 @@ class OwnedCamera:
         self.next: Entry | None = None
         self.done_up_to = _START
         self.settled: set[str] = set()
-        self.watched = False
+        self.previewed = False
         self.lag = 0.0
         self._bus, self._engine, self._model, self._failure = bus, engine, membership.model, failure
         self._ownership, self._usage = Ownership(bus, name, membership.name), usage
@@ -213,7 +213,7 @@ class OwnedCamera:
             _LAG.labels(self.name).observe(self.lag)
             self._late.keep()
         self._process(message, urgent=live)
-        if self.watched and isinstance(message, Frame):
+        if self.previewed and isinstance(message, Frame):
             self._show(message)
 
     def _process(self, message: FromCapture, *, urgent: bool = True) -> None:

@@ -81,7 +81,7 @@ class AlignmentWorker:
         for name in share.cameras:
             if name not in self._cameras:
                 self._load(name)
-            self._cameras[name].watched = name in share.watched
+            self._cameras[name].previewed = name in share.watched
         for camera in sorted(self._cameras.values(), key=lambda camera: not camera.open_tracks)[share.size :]:
             with self._minding(camera):
                 camera.hand_over()

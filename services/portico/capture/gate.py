@@ -32,7 +32,7 @@ class Gate:
     """Watches thumbnails of one size. Boxes are in cells."""
 
     def __init__(self, first: Picture, at: float, zone: tuple[tuple[float, float], ...]) -> None:
-        self.watched = _zone_mask(first.shape, zone)
+        self.in_zone = _zone_mask(first.shape, zone)
         self.last: Levels = first.astype(np.float32)  # as last passed on
         self.room: Levels = self.last.copy()  # with nobody in it
         self.restless: Levels = np.zeros_like(self.last)
@@ -58,11 +58,11 @@ class Gate:
     @property
     def occupied(self) -> bool:
         """Whether something as large as a person came and has not left."""
-        return bool(np.count_nonzero(self.foreground & self.watched) > _OVERLAY_CELLS**2)
+        return bool(np.count_nonzero(self.foreground & self.in_zone) > _OVERLAY_CELLS**2)
 
     def occupants(self) -> list[Box]:
         """Around each thing that came and has not left."""
-        return [box for box in _patches(self.foreground) if self.watched[box.region].any()]
+        return [box for box in _patches(self.foreground) if self.in_zone[box.region].any()]
 
     def _learn_room(self, moved: Mask | None, at: float, drift: float) -> None:
         if moved is not None:
@@ -90,7 +90,7 @@ class Gate:
         boxes = []
         for box in _patches(moved):
             patch = box.region
-            cells = moved[patch] & self.watched[patch]
+            cells = moved[patch] & self.in_zone[patch]
             in_margin = min(box.y + box.height, len(moved) - box.y) <= _OVERLAY_MARGIN * len(moved)
             if in_margin and box.height <= _OVERLAY_CELLS + 2:
                 cells &= self.restless[patch] < _RESTLESS

@@ -13,7 +13,7 @@ from portico.capture.certificates import certificate_advice
 from portico.capture.decoding import VideoPacket
 from portico.capture.raw import RawFrame, Timeline
 from portico.capture.reasons import DAMAGED, ENDED, SILENT, down, explain
-from portico.capture.receiving import Receiver
+from portico.capture.receiving import PacketReceiver
 from portico.capture.retries import login_of
 from portico.capture.sources import Source
 from portico.capture.stage import CaptureStage
@@ -52,7 +52,7 @@ class Connection:
         self._deadline = time.monotonic() + source.camera.open_timeout
         self._pictures = 0
         self._caught_up_at = 0.0  # when the lag from decoding held packets should be gone
-        self._receiver, self._home = Receiver(source, self._closed), home
+        self._receiver, self._home = PacketReceiver(source, self._closed), home
         self._of_certificate: list[str] = []
 
     @property

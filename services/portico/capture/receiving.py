@@ -21,7 +21,7 @@ _POLL_TRIES = 3  # a busy camera refuses a snapshot now and then
 _REPEAT_EVERY = 1.0  # seconds between copies of an unchanged snapshot, which show that the camera is there
 
 
-class Receiver:
+class PacketReceiver:
     decoder: Decoder  # set before the first packet
 
     def __init__(self, source: Source, closed: Event) -> None:

@@ -146,7 +146,7 @@ class CaptureStage:
 
     def _in_pixels(self, cells: list[Box], upright: UprightFrame) -> tuple[Box, ...]:
         assert self._gate is not None
-        rows, columns = self._gate.watched.shape
+        rows, columns = self._gate.in_zone.shape
         return tuple(
             box.stretched(upright.box.width / columns, upright.box.height / rows).rounded() for box in cells
         )

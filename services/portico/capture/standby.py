@@ -85,7 +85,7 @@ class Standby(Generic[Label]):
         return bool(self._held)
 
     def feed(self, packet: VideoPacket, label: Label) -> Iterator[Decoded[Label]]:
-        may_hold = self._follow(packet)
+        may_hold = self._take_note(packet)
         if may_hold and packet.is_keyframe:
             yield from self._start_holding(packet, label)
         elif may_hold and self._held:
@@ -100,27 +100,30 @@ class Standby(Generic[Label]):
         for packet, label in held:
             yield from self._decode(packet, label)
 
-    def _follow(self, packet: VideoPacket) -> bool:
-        """Whether the video since the last key frame, up to this packet, may lie undecoded."""
+    def _take_note(self, packet: VideoPacket) -> bool:
+        """Shows the packet to the signs, and tells whether it may lie undecoded with those before it."""
         if self._stage is None or not packet.size:
             return False
         now = self._clock.advance(self._decoder.decoding_time(packet))
         self._sizes.note(packet.size, packet.is_keyframe, now, self._decoder.pixels)
         self._audit(self._stage.onsets, now)
-        trusted = [record.sign for record in self._records if record.is_trusted]
-        longest = _LONGEST_HOLD if trusted else min(self._stage.camera.shortest_visit, _LONGEST_HOLD)
-        may_hold = (
-            self._stage.is_idle
-            and not any(sign.stirs for sign in trusted)
-            and now - self._key_at <= longest + 1e-3
-            and self._packets < _MOST_PACKETS
-            and self._bytes + packet.size <= _MOST_BYTES
-        )
+        may_hold = self._stage.is_idle and self._may_hold(packet, now, self._stage.camera.shortest_visit)
         if packet.is_keyframe:
-            may_hold &= self._packets >= _FEWEST_PACKETS and (self.is_holding or self._decoder.can_restart)
             self._key_at, self._packets, self._bytes = now, 0, 0
         self._packets, self._bytes = self._packets + 1, self._bytes + packet.size
         return may_hold
+
+    def _may_hold(self, packet: VideoPacket, now: float, shortest_visit: float) -> bool:
+        trusted = [record.sign for record in self._records if record.is_trusted]
+        longest = _LONGEST_HOLD if trusted else min(shortest_visit, _LONGEST_HOLD)
+        can_begin = self._packets >= _FEWEST_PACKETS and (self.is_holding or self._decoder.can_restart)
+        return (
+            not any(sign.stirs for sign in trusted)
+            and now - self._key_at <= longest + 1e-3
+            and self._packets < _MOST_PACKETS
+            and self._bytes + packet.size <= _MOST_BYTES
+            and (can_begin or not packet.is_keyframe)
+        )
 
     def _audit(self, onsets: int, now: float) -> None:
         """Whenever the gate sees motion begin, each sign should have stirred."""

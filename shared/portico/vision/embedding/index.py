@@ -21,8 +21,8 @@ _UNBLEND = np.linalg.inv(_BLEND)
 # people's scores on 0; half of it is safe for a site whose people have twice as much in common.
 _STRANGERS_WEIGHT = 5
 _MIN_SHARE = 0.25  # a view with less evidence than this beside the best is not worth a pass over memory
-# Whitening's strength, which was best for half faces on training/wild; and the people who earn half of it.
-_MOST_WHITENING, _HALF_TRUSTED = 0.9, 200
+# Whitening's strength, which named most of training/wild; and the people who earn half of it.
+_MOST_WHITENING, _HALF_TRUSTED = 0.4, 200
 _COVARIANCE_ROWS = 2048  # more would not change it
 _BLOCK = 4096  # rows in one array, so that a change copies little
 
