@@ -272,7 +272,9 @@ def test_a_snapshot_url_is_polled(mjpeg_camera, path, options):
 def test_polling_outlasts_a_busy_moment_and_passes_few_repeats_on(mjpeg_camera):
     camera, (first, second) = mjpeg_camera(), walk(2)
     serve_snapshots(camera, [first, None, None, *[second] * 200])
-    with closing(PacketReceiver(source_of(camera.url, analysis_rate=50), threading.Event()).packets()) as packets:
+    with closing(
+        PacketReceiver(source_of(camera.url, analysis_rate=50), threading.Event()).packets()
+    ) as packets:
         _, new, repeat = itertools.islice(packets, 3)
     assert bytes(new) == bytes(repeat) and (repeat.pts - new.pts) * new.time_base > 0.99
 
