@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import cv2
+import pytest
 
 from portico import samples
 from portico.enrolment.gallery import LiveGallery
@@ -52,6 +53,7 @@ def test_too_few_people_are_refused_in_one_line(portico, sift):
     assert outcome.err == "portico: calibrating takes at least 3 enrolled people, not 1\n"
 
 
+@pytest.mark.slow
 def test_a_twin_does_not_raise_everybody_elses_threshold(portico, neural):
     def lead():
         portico("calibrate")

@@ -29,6 +29,7 @@ def scratch(monkeypatch):
         yield Path(folder)
 
 
+@pytest.mark.slow
 def test_with_models_it_is_neural_and_a_real_site_sees_nothing_of_it(scratch, monkeypatch, tmp_path):
     monkeypatch.setenv("PORTICO_REDIS", f"redis://127.0.0.1:{free_port()}")
     (tmp_path / "portico.toml").write_text(

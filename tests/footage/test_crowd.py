@@ -22,6 +22,14 @@ def test_each_walker_of_a_real_crowd_has_one_passage_and_no_wrong_name(embedder,
     assert figures["named"] >= named
 
 
+def test_walkers_are_named_in_the_dark_and_from_half_a_face():
+    """Each bar is a walker or two under the usual figure, since several lie near their threshold."""
+    bars = {"portal/dusk": 12, "portal/night": 7, "portal/side": 9, "portal/upper": 10, "portal/lower": 1}
+    for clip, figures in yardstick("accuracy", "sface", *bars).items():
+        assert (figures["wrong"], figures["mixed"], figures["protocol"]) == (0, 0, 0), clip
+        assert figures["named"] >= bars[clip], clip
+
+
 @pytest.mark.parametrize("embedder", MODELS)
 def test_most_who_go_unnamed_at_night_are_too_poor_to_judge_and_not_strangers(embedder, portico, monkeypatch):
     monkeypatch.setenv("PORTICO_MODELS", str(reference(MODELS[embedder])))

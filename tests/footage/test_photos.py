@@ -16,6 +16,12 @@ def test_most_news_photos_are_named_and_hardly_a_stranger():
     assert (figures["misnamed"], figures["strangers_named"] <= 4) == (0, True)
 
 
+def test_most_people_in_a_mask_are_named():
+    figures = yardstick("accuracy", "sface", "masked/stills")["masked/stills"]
+    assert figures["named"] >= 0.7 * figures["enrolled"]
+    assert (figures["misnamed"], figures["strangers_named"]) == (0, 0)
+
+
 def refused(portico, *paths):
     """The share of the photos that are refused for what they are, and not for whom they show."""
     photos = portico("enroll", "--name", "Anybody", "--dry-run", *paths).records[0]["photos"]

@@ -115,6 +115,7 @@ def published_misses(model, photo):
 
 
 @pytest.mark.parametrize("criterion", ["NN", "PCA"])
+@pytest.mark.slow
 def test_the_published_method_learns_from_some_people_and_aligns_others(
     sample_faces, located_samples, criterion
 ):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -7,9 +8,11 @@ from portico import samples
 from portico.engines.strangers import empty_gallery
 from portico.packing import pack, unpack
 from portico.settings import load_settings
+from portico.vision.embedding.describer import NeuralDescriber
 from portico.vision.naming.evidence import Evidence, gather_evidence
 from portico.vision.naming.gallery import Enrolled, template_of
 from portico.vision.parts import PARTS, cut_to
+from tests.support.embedders import remembering
 
 PEOPLE = range(10)
 
@@ -77,3 +80,16 @@ def test_the_only_person_enrolled_gains_from_many_photos(neural, face):
         scores.append(decide(gallery, face(0, 9)).score)
     assert scores[1] > scores[0]
     assert [decide(gallery, face(person, 9)).person_id for person in PEOPLE] == ["only"] + [None] * 9
+
+
+def test_a_walks_two_updates_add_up_to_a_photo_and_a_template_repeats_neither(face):
+    embedder = mock.Mock(wraps=remembering("small"), digest=b"")
+    describer, seen = NeuralDescriber(embedder), face(0, 2)
+    updates = [describer.describe(seen, update)["sums"] for update in (0, 1)]
+    assert embedder.call_count == 2
+    photo = describer.describe(seen)
+    assert np.mean(updates, axis=0) == pytest.approx(photo["sums"], abs=1e-6)
+    embedder.reset_mock()
+    shared = describer.template(seen, photo)
+    assert embedder.call_count == 2  # the halves
+    assert pack(shared) == pack(describer.template(seen))

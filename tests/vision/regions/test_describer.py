@@ -45,6 +45,7 @@ def test_the_right_person_comes_first_from_one_photo(index, sample_faces, part, 
 
 
 @pytest.mark.parametrize(("name", "every", "share"), [("light", 3, 0.9), ("studio", 1, 0.97)])
+@pytest.mark.slow
 def test_the_right_person_comes_first_under_other_light_or_with_a_smile(name, every, share):
     people, faces = zip(*faces_in(f"{name}/gallery"), strict=True)
     index = index_of(faces)

@@ -186,6 +186,7 @@ def test_somebody_there_from_the_first_frame_counts_once_they_sway(either_engine
     assert len(tracks_of(either_engine, swaying)) == 1
 
 
+@pytest.mark.slow
 def test_ten_minutes_at_the_door_are_one_track_in_bounded_memory(either_engine):
     standing, hidden = scene((7, 240 + 150j, 1.2)), scene(pillar=(150, 330))
     tracker = Tracker(either_engine)
