@@ -20,7 +20,7 @@ _MIRROR = 12  # pixels of the detector's small picture
 _STILL_FACE = 0.0  # a logit, for a face that was there a moment ago
 _IS_FACE, _SURELY_FACE = 1.0, 4.0  # logits: with a detector's word for it, and without
 _NOSE_AND_MOUTH = slice(4, 6), slice(3, 5)  # of the network's cells
-_MASKED = -3.0  # a logit; no bare face of the training photos reaches it
+_MASKED = -2.3  # a logit; bare faces of the training photos stay 1.5 below, which leaves room for shadows
 
 
 class Detector(Protocol):
