@@ -41,7 +41,7 @@ def has_good_face(store: Store, passage_id: str) -> bool:
 def _best(pictures: list[bytes]) -> bytes:
     """A shadow can pass for a mask, but it comes and goes along a walk, while a mask stays."""
     masked = [picture for picture in pictures if _is_masked(picture)]
-    if len(masked) > 2 / 3 * len(pictures):
+    if 3 * len(masked) >= 2 * len(pictures):
         return masked[0]
     bare = [picture for picture in pictures if picture not in masked]
     return max(bare, key=lambda picture: min(_clarity(picture), CLEAR))  # of clear ones, the first is nearest
