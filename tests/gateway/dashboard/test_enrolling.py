@@ -136,7 +136,7 @@ def test_weak_stored_photos_are_marked_with_their_reason(page, gateway, visit, n
     store_photo(gateway.store, ada, aligned(neural, OTHER))
     store_photo(gateway.store, ada, aligned(neural, ADA, blur=4))
     visit(f"people/{ada.id}")
-    expect(page.locator("main .notice")).to_contain_text(["Photo 3 is unlike", "Photo 4 is blurred"])
+    expect(page.locator(".notice")).to_contain_text(["Photo 3 is unlike", "Photo 4 is blurred"])
     expect(page.locator(".photos figure")).to_contain_text(["Uploaded", "From a passage", "Unlike", "Poor"])
 
 

@@ -211,7 +211,7 @@ def test_a_camera_with_many_poor_faces_gets_advice(page, gateway, visit):
     visit("cameras")
     expect(page.locator(".cameras a")).to_contain_text(["40%poor view", "0%poor view"])
     page.get_by_role("link", name="Many poor views").click()
-    expect(page.locator("main .notice")).to_contain_text("Light the faces")
+    expect(page.locator(".notice.warning")).to_contain_text("Light the faces")
     page.get_by_role("link", name="See when it happens").click()
     expect(page.locator(".timeline a")).to_have_count(4)
 
