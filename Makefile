@@ -19,8 +19,9 @@ demo: install
 
 install: .venv/installed redis
 
+# Quick tests often wait for a server, so they get more processes than there are cores.
 test: testable
-	$(PYTEST) -m 'not slow' --ignore tests/footage $(ARGS)
+	$(PYTEST) --numprocesses 4 -m 'not slow' --ignore tests/footage $(ARGS)
 
 test-all: testable
 	$(PYTEST) $(ARGS)

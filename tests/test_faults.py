@@ -89,6 +89,7 @@ def test_valkey_with_password_and_tls_and_a_postgresql_that_goes_away(
     assert "p@ss" not in recogniser.log and "p%40ss" not in recogniser.log
 
 
+@pytest.mark.slow
 def test_workers_outlive_a_redis_that_comes_back_empty(bus, redis_server, store, enrolled, start, doorway):
     workers = [start("align"), start("recognize", metrics=True)]
     with in_mid_walk(bus, doorway):
@@ -101,6 +102,7 @@ def test_workers_outlive_a_redis_that_comes_back_empty(bus, redis_server, store,
     assert "lost up to 1 track messages" in workers[1].log
 
 
+@pytest.mark.slow
 def test_a_redis_with_room_for_only_a_few_frames_loses_none_of_a_file(bus, store, enrolled, start, doorway):
     start("align"), start("recognize")
     with in_mid_walk(bus, doorway):
@@ -156,6 +158,7 @@ def test_workers_stopped_together_finish_the_open_track(bus, store, enrolled, st
     assert [passage.person for passage in stored_passages(store)] == doorway.names[:1]
 
 
+@pytest.mark.slow
 def test_the_commands_find_each_other_in_the_worst_order(bus, redis_server, store, enrolled, start, doorway):
     redis_server.stop()
     capture = start("capture", doorway.clip)

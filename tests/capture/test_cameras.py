@@ -86,6 +86,7 @@ def test_rtsp_arrives_on_the_hosts_clock_with_its_state(capturing, rtsp_camera, 
     assert (state.width, state.height, metric("camera_up")) == (320, 240, 1)
 
 
+@pytest.mark.slow
 def test_the_frame_rate_is_measured_since_mjpeg_states_none(capturing, mjpeg_camera):
     capture = capturing(mjpeg_camera().url)
     assert until(lambda: capture.state("up").fps) == pytest.approx(15, abs=3)
@@ -148,6 +149,7 @@ def test_a_frozen_server_is_noticed_and_leaves_other_cameras_alone(capturing, rt
 
 
 @pytest.mark.parametrize(("fault", "reason"), [("frozen", "no picture"), ("damaged", "damaged data")])
+@pytest.mark.slow
 def test_a_camera_that_stalls_or_sends_rubbish_is_down_until_it_mends(capturing, any_camera, fault, reason):
     camera = any_camera()
     capture = capturing(camera.url)
@@ -246,6 +248,7 @@ def test_an_unforeseen_error_in_the_receiving_thread_is_logged(capturing, mjpeg_
     assert "ZeroDivisionError" in caplog.text
 
 
+@pytest.mark.slow
 def test_an_unforeseen_error_in_a_file_is_logged_while_cameras_go_on(
     capturing, mjpeg_camera, monkeypatch, caplog
 ):
@@ -255,6 +258,7 @@ def test_an_unforeseen_error_in_a_file_is_logged_while_cameras_go_on(
     assert capture.next()
 
 
+@pytest.mark.slow
 def test_overload_sheds_frames_and_builds_no_lag(capturing, any_camera, monkeypatch):
     process, lags = CaptureStage.process, []
 

@@ -43,6 +43,7 @@ def assert_nothing_is_left(family, socket):
     assert not socket_note(load_settings().home).exists()
 
 
+@pytest.mark.slow
 def test_a_file_gives_dated_detailed_events_opens_no_port_and_leaves_nothing(
     enrolled, start, doorway, tmp_path
 ):
