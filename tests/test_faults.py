@@ -14,6 +14,8 @@ from tests.support.bus import open_feed
 from tests.support.waiting import until
 from tests.support.workers import feed_under_fire, is_idle, stored_passages
 
+pytestmark = pytest.mark.slow
+
 
 def file_feed(bus):
     return open_feed(bus, paced=False, source="file")
@@ -42,14 +44,12 @@ def assert_as_in_a_quiet_run(store, bus, doorway):
     )
 
 
-@pytest.mark.slow
 def test_seeded_kills_change_no_passage(bus, store, enrolled, start, doorway):
     killed = feed_under_fire(start, bus, file_feed(bus), doorway.messages, kills=6, seed=1)
     assert {worker.args[3] for worker in killed} == {"align", "recognize"}
     assert_as_in_a_quiet_run(store, bus, doorway)
 
 
-@pytest.mark.slow
 def test_a_worker_paused_past_its_lease_writes_nothing_stale(bus, store, enrolled, start, doorway):
     paused = [start("align"), start("recognize")]
     with in_mid_walk(bus, doorway):
@@ -66,7 +66,6 @@ def test_a_worker_paused_past_its_lease_writes_nothing_stale(bus, store, enrolle
     assert_as_in_a_quiet_run(store, bus, doorway)
 
 
-@pytest.mark.slow
 def test_valkey_with_password_and_tls_and_a_postgresql_that_goes_away(
     start_redis, postgres, postgres_url, monkeypatch, request, start, doorway
 ):
@@ -89,7 +88,6 @@ def test_valkey_with_password_and_tls_and_a_postgresql_that_goes_away(
     assert "p@ss" not in recogniser.log and "p%40ss" not in recogniser.log
 
 
-@pytest.mark.slow
 def test_workers_outlive_a_redis_that_comes_back_empty(bus, redis_server, store, enrolled, start, doorway):
     workers = [start("align"), start("recognize", metrics=True)]
     with in_mid_walk(bus, doorway):
@@ -102,7 +100,6 @@ def test_workers_outlive_a_redis_that_comes_back_empty(bus, redis_server, store,
     assert "lost up to 1 track messages" in workers[1].log
 
 
-@pytest.mark.slow
 def test_a_redis_with_room_for_only_a_few_frames_loses_none_of_a_file(bus, store, enrolled, start, doorway):
     start("align"), start("recognize")
     with in_mid_walk(bus, doorway):
@@ -129,7 +126,6 @@ def disk_full(_, worker):
     process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("trouble", [locked, disk_full])
 def test_passages_wait_for_a_database_that_cannot_be_written(bus, store, enrolled, start, doorway, trouble):
     start("align")
@@ -144,7 +140,6 @@ def test_passages_wait_for_a_database_that_cannot_be_written(bus, store, enrolle
     assert_as_in_a_quiet_run(store, bus, doorway)
 
 
-@pytest.mark.slow
 def test_workers_stopped_together_finish_the_open_track(bus, store, enrolled, start, doorway):
     workers = [start(command) for command in ("recognize", "recognize", "align", "align")]
     until(lambda: all("ready" in worker.log for worker in workers))
@@ -158,7 +153,6 @@ def test_workers_stopped_together_finish_the_open_track(bus, store, enrolled, st
     assert [passage.person for passage in stored_passages(store)] == doorway.names[:1]
 
 
-@pytest.mark.slow
 def test_the_commands_find_each_other_in_the_worst_order(bus, redis_server, store, enrolled, start, doorway):
     redis_server.stop()
     capture = start("capture", doorway.clip)

@@ -11,6 +11,8 @@ from tests.support.conditions import aligned
 from tests.support.photos import write
 from tests.support.records import store_photo
 
+pytestmark = pytest.mark.slow
+
 
 def of_type(outcome, kind):
     return [record for record in outcome.records if record["type"] == kind]
@@ -53,7 +55,6 @@ def test_too_few_people_are_refused_in_one_line(portico, sift):
     assert outcome.err == "portico: calibrating takes at least 3 enrolled people, not 1\n"
 
 
-@pytest.mark.slow
 def test_a_twin_does_not_raise_everybody_elses_threshold(portico, neural):
     def lead():
         portico("calibrate")

@@ -6,6 +6,8 @@ import pytest
 from portico.samples.clips import Walk, write_clip
 from tests.support.photos import saved, scene, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def enrolled(portico, neural):

@@ -22,6 +22,8 @@ from tests.support.needs import free_port, program
 from tests.support.videos import noisy_room, write_video
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 def names(run):
     return [passage["person"] for passage in run.events()]
@@ -43,7 +45,6 @@ def assert_nothing_is_left(family, socket):
     assert not socket_note(load_settings().home).exists()
 
 
-@pytest.mark.slow
 def test_a_file_gives_dated_detailed_events_opens_no_port_and_leaves_nothing(
     enrolled, start, doorway, tmp_path
 ):
@@ -67,14 +68,12 @@ def test_a_file_gives_dated_detailed_events_opens_no_port_and_leaves_nothing(
     assert_nothing_is_left(family, socket)
 
 
-@pytest.mark.slow
 def test_two_runs_in_one_new_home_each_print_their_own_passages(sift, start, doorway):
     runs = [start("run", doorway.clip) for _ in range(2)]
     assert [run.wait() for run in runs] == [0, 0]
     assert [[passage["reason"] for passage in run.events()] for run in runs] == [["nobody_enrolled"] * 3] * 2
 
 
-@pytest.mark.slow
 def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
     sift, portico, start, doorway, mjpeg_camera
 ):
@@ -108,7 +107,6 @@ def test_a_live_run_serves_restarts_what_dies_and_finishes_its_tracks(
     assert_nothing_is_left(family, socket)
 
 
-@pytest.mark.slow
 def test_a_second_run_on_a_camera_is_refused_and_a_replay_beside_it_is_marked(
     enrolled, start, doorway, mjpeg_camera
 ):
@@ -124,7 +122,6 @@ def test_a_second_run_on_a_camera_is_refused_and_a_replay_beside_it_is_marked(
     assert {event["source"] for event in replay.events("identified")} == {"file"}
 
 
-@pytest.mark.slow
 def test_a_gateway_whose_port_is_taken_is_tried_again(sift, start, mjpeg_camera):
     with create_server(("127.0.0.1", 0)) as squatter:
         address = f"127.0.0.1:{squatter.getsockname()[1]}"
@@ -133,7 +130,6 @@ def test_a_gateway_whose_port_is_taken_is_tried_again(sift, start, mjpeg_camera)
     until(lambda: "Dashboard" in run.log)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run", "capture"])
 def test_a_file_fails_if_an_outside_redis_restarts_under_it(bus, redis_server, sift, start, doorway, command):
     mirror_zones(bus, {})
@@ -174,7 +170,6 @@ def test_nothing_is_left_even_after_sigkill(sift, start, doorway):
     assert_nothing_is_left(family, socket)
 
 
-@pytest.mark.slow
 def test_closing_the_terminal_finishes_the_open_track(enrolled, start, doorway):
     run = start("run", doorway.clip, "--realtime")
     until(lambda: run.events("identified"))
@@ -183,7 +178,6 @@ def test_closing_the_terminal_finishes_the_open_track(enrolled, start, doorway):
     assert names(run)[0] == doorway.names[0]
 
 
-@pytest.mark.slow
 def test_stopping_while_the_database_is_locked_says_that_walks_are_lost(enrolled, start, doorway):
     with closing(sqlite3.connect(load_settings().home / "portico.db")) as holder:
         holder.execute("BEGIN EXCLUSIVE")
@@ -194,7 +188,6 @@ def test_stopping_while_the_database_is_locked_says_that_walks_are_lost(enrolled
     assert "the last walks are lost" in run.log
 
 
-@pytest.mark.slow
 def test_a_worker_that_is_still_starting_when_nothing_is_left_to_do_loses_nothing(sift, start, tmp_path):
     run = start(
         "run", write_video(tmp_path / "empty.mp4", noisy_room(5)), PORTICO_WORKERS__HANG_SECONDS="600"
@@ -204,7 +197,6 @@ def test_a_worker_that_is_still_starting_when_nothing_is_left_to_do_loses_nothin
     assert "lost" not in run.log
 
 
-@pytest.mark.slow
 def test_stopping_while_alignment_hangs_says_that_walks_are_lost(sift, start, doorway):
     run = start("run", doorway.clip, "--realtime", PORTICO_WORKERS__HANG_SECONDS="600")
     whole_family(run, "align")["align"][0].suspend()
@@ -215,7 +207,6 @@ def test_stopping_while_alignment_hangs_says_that_walks_are_lost(sift, start, do
     assert "the last walks are lost" in run.log
 
 
-@pytest.mark.slow
 def test_a_file_whose_redis_dies_fails_the_run_and_leaves_no_name_without_a_passage(enrolled, start, doorway):
     run = start("run", doorway.clip, "--realtime")
     until(lambda: run.events("identified"))
@@ -231,7 +222,6 @@ def test_a_file_whose_reader_is_killed_fails_the_run_and_is_not_read_twice(sift,
     assert "capture-files ended early (SIGKILL)" in run.log
 
 
-@pytest.mark.slow
 def test_a_message_that_is_set_aside_makes_a_run_fail_in_part(bus, sift, start, doorway):
     bus.xadd(keys.frames("door"), {"file": b"\xc1"})
     run = start("run", doorway.clip)
@@ -279,7 +269,6 @@ def test_a_worker_that_keeps_crashing_uses_up_its_budget(monkeypatch):
         until(crasher.keep_running)
 
 
-@pytest.mark.slow
 def test_what_costs_names_is_logged_once(enrolled, start, tmp_path):
     sideways = [np.rot90(picture) for picture in frames([Walk(0)], pause=0.2)]
     clip = write_video(tmp_path / "door.mjpeg", sideways * 5, codec="mjpeg", pixels="yuvj420p", b="4M")

@@ -8,8 +8,9 @@ from portico.vision.anchors.voting import propose
 from portico.vision.regions.describer import RegionDescriber
 from portico.vision.regions.model import RegionModel
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_trained_models_find_and_tell_apart_faces(
     portico, tmp_path, monkeypatch, located_samples, sample_faces
 ):

@@ -11,6 +11,8 @@ from tests.support.faces import aligned, blurred
 from tests.support.photos import masked, saved
 from tests.support.records import add_face, enrol, store_photo, walk
 
+pytestmark = pytest.mark.slow
+
 ADA, OTHER = 7, 20  # sample people
 
 

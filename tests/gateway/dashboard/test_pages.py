@@ -21,6 +21,8 @@ from tests.support.dashboard import go, press, sample_photo, upload
 from tests.support.records import START, enrol, walk
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["<b>x</b>", "=1+1", "a/b#+", "../x", "José 김", "<img src=x onerror=alert(1)>", "W" * 200]
 
 

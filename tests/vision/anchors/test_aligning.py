@@ -19,6 +19,8 @@ from portico.vision.face import LANDMARKS, Location, warp
 from portico.vision.geometry import Box, Similarity
 from tests.support.reference_faces import between_eyes, walks_in
 
+pytestmark = pytest.mark.slow
+
 SIDE = 200
 # Where the point between the eyes lies in a frame.
 PLACES = {"whole": 100 + 80j, "side": 192 + 80j, "upper": 100 + 175j, "lower": 100 - 5j}
@@ -115,7 +117,6 @@ def published_misses(model, photo):
 
 
 @pytest.mark.parametrize("criterion", ["NN", "PCA"])
-@pytest.mark.slow
 def test_the_published_method_learns_from_some_people_and_aligns_others(
     sample_faces, located_samples, criterion
 ):

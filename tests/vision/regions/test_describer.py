@@ -15,6 +15,8 @@ from portico.vision.parts import cut_to
 from portico.vision.regions.describer import RegionDescriber
 from tests.support.reference_faces import faces_in
 
+pytestmark = pytest.mark.slow
+
 describer = RegionDescriber()
 
 
@@ -45,7 +47,6 @@ def test_the_right_person_comes_first_from_one_photo(index, sample_faces, part, 
 
 
 @pytest.mark.parametrize(("name", "every", "share"), [("light", 3, 0.9), ("studio", 1, 0.97)])
-@pytest.mark.slow
 def test_the_right_person_comes_first_under_other_light_or_with_a_smile(name, every, share):
     people, faces = zip(*faces_in(f"{name}/gallery"), strict=True)
     index = index_of(faces)
@@ -53,7 +54,6 @@ def test_the_right_person_comes_first_under_other_light_or_with_a_smile(name, ev
     assert np.mean([people[scores(index, face).argmax()] == person for person, face in probes]) >= share
 
 
-@pytest.mark.slow
 def test_a_gallery_of_one_seldom_names_strangers_from_its_own_studio():
     enrolled, probes = faces_in("studio/gallery", 3), faces_in("studio/probes")
     samples = describe_samples(Engine("sift", Finder.sift, RegionDescriber))
