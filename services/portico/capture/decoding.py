@@ -96,10 +96,8 @@ class Decoder:
         self._independent = self._context.codec.intra_only
         self._reformatter = VideoReformatter()
         self.is_h26x = self._context.name in ("h264", "hevc")
-        self._balance, self._saw_intra = (
-            0,
-            False,
-        )  # pictures less packets, and so on, since the last key frame
+        self._balance = 0  # whole pictures less packets, since the last key frame
+        self._saw_intra = False  # whether any of those was an intra picture
         self._restarting = False
         self._leading_until: int | None = None  # the timestamp of the key frame that it restarted at
         self._leading = 0
